@@ -3,13 +3,10 @@
 use std::collections::BTreeMap;
 use std::fs;
 use std::path::PathBuf;
-use std::process::Command;
 
 use go_mutants::catalog::Mutant;
-use go_mutants::report::documents::RunReport;
 
 use crate::module::Module;
-use crate::timed::Timed;
 
 const LINES: usize = 20;
 
@@ -28,19 +25,14 @@ pub fn print(modules: &[PathBuf], jobs: usize, edits: usize) {
     crate::print_heading(&["Module", "Edit", "Mutants", "Survived", "go test s", "--changed s", "Ratio"]);
     for path in modules {
         let module = Module::copy(path);
-        let run = |program: &str, args: &str| {
-            Timed::run(Command::new(program).args(args.split(' ')).current_dir(&module.directory), None)
-                .succeeded()
-        };
-        let ours = |args: &str| run(env!("CARGO_BIN_EXE_go-mutants"), args);
         for args in
             ["init -q", "add -A", "-c user.name=bench -c user.email=bench commit -qm base --allow-empty"]
         {
-            run("git", args);
+            module.run("git", args);
         }
-        run("go", "test -vet=off -count=1 ./...");
+        module.run("go", "test -vet=off -count=1 ./...");
         let mut listed: BTreeMap<String, serde_json::Value> =
-            serde_json::from_slice(&ours("list --json").stdout).unwrap();
+            serde_json::from_slice(&module.go_mutants("list --json").stdout).unwrap();
         let mut mutants: Vec<Mutant> = serde_json::from_value(listed.remove("mutants").unwrap()).unwrap();
         fastrand::Rng::with_seed(1).shuffle(&mut mutants);
         // A comment would change what a raw string says.
@@ -54,11 +46,11 @@ pub fn print(modules: &[PathBuf], jobs: usize, edits: usize) {
         for (path, first, original) in places.take(edits) {
             let write = |text: &str| fs::write(module.directory.join(path), text).unwrap();
             write(&edit(&original, first));
-            let floor = run("go", "test -vet=off -count=1 ./...").seconds;
+            let floor = module.run("go", "test -vet=off -count=1 ./...").seconds;
             write(&edit(&original, first));
-            let timed = ours(&format!("run --changed=HEAD --json --cache off --jobs {jobs}"));
+            let timed = module.go_mutants(&format!("run --changed=HEAD --json --cache off --jobs {jobs}"));
             write(&original);
-            let figures = serde_json::from_slice::<RunReport>(&timed.stdout).unwrap().summary;
+            let figures = timed.report().summary;
             println!(
                 "| {} | {path}:{first} | {} | {} | {floor:.1} | {:.1} | {:.1} |",
                 module.name,

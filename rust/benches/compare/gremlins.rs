@@ -6,58 +6,58 @@ use std::process::Command;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
 
 use crate::module::Module;
 use crate::timed::Timed;
 
-const CAP: Duration = Duration::from_secs(20 * 60);
+/// The statuses of the mutants that it ran.
+const JUDGED: [&str; 4] = ["KILLED", "LIVED", "TIMED OUT", "NOT VIABLE"];
 
 #[derive(Serialize, Deserialize)]
 pub struct Measured {
     pub seconds: f64,
-    /// `None` if it did not finish in time.
-    pub mutants: Option<usize>,
+    pub judged: usize,
+    /// More than `judged` if it did not finish in time.
+    pub runnable: usize,
+}
+
+impl Measured {
+    /// For all its mutants, at the pace of those that it judged.
+    pub fn projected_seconds(&self) -> f64 {
+        self.seconds * self.runnable as f64 / self.judged as f64
+    }
+}
+
+/// Leaves out the mutants that an interrupt cut short.
+fn count(timed: &Timed, statuses: &[&str]) -> usize {
+    let output = String::from_utf8_lossy(&timed.stdout);
+    let lines = output.lines().take_while(|line| !line.starts_with("Shutting down"));
+    lines.filter(|line| statuses.iter().any(|status| line.trim_start().starts_with(status))).count()
 }
 
 /// `true_timeouts` is how many of the matched mutants go-mutants found not to end.
-pub fn recorded_or_run(module: &Module, jobs: usize, true_timeouts: usize) -> Measured {
-    let record = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("gremlins-{}-{jobs}.json", module.name));
+pub fn recorded_or_run(module: &Module, jobs: usize, cap: Duration, true_timeouts: usize) -> Measured {
+    let name = format!("gremlins-{}-{jobs}-{}.json", module.name, cap.as_secs());
+    let record = Path::new(env!("CARGO_TARGET_TMPDIR")).join(name);
     if let Ok(recorded) = fs::read(&record) {
         return serde_json::from_slice(&recorded).unwrap();
     }
-    let output = record.with_extension("report.json");
+    let unleash = |options: &str| {
+        let mut command = Command::new("gremlins");
+        command.arg("unleash").args(options.split(' ')).current_dir(&module.directory);
+        // It would refuse a module that vet dislikes, and the other tools do not vet either.
+        command.env("GOFLAGS", std::env::var("GOFLAGS").unwrap_or_default() + " -vet=off");
+        Timed::run(&mut command, Some(cap)).succeeded()
+    };
     let mut coefficient = 10;
     let measured = loop {
         module.edit_each_package();
-        let mut command = Command::new("gremlins");
-        command
-            .args([
-                "unleash",
-                "--workers",
-                &jobs.to_string(),
-                "--timeout-coefficient",
-                &coefficient.to_string(),
-                "-o",
-            ])
-            .arg(&output);
-        // It would refuse a module that vet dislikes, and the other tools do not vet either.
-        command.env("GOFLAGS", std::env::var("GOFLAGS").unwrap_or_default() + " -vet=off");
-        let timed = Timed::run(command.current_dir(&module.directory), Some(CAP)).succeeded();
-        if timed.capped {
-            break Measured { seconds: timed.seconds, mutants: None };
-        }
-        let report: Value = serde_json::from_slice(&fs::read(&output).unwrap()).unwrap();
-        let mutations: Vec<&Value> = report["files"]
-            .as_array()
-            .unwrap()
-            .iter()
-            .flat_map(|file| file["mutations"].as_array().unwrap())
-            .collect();
-        let timeouts = mutations.iter().filter(|mutation| mutation["status"] == "TIMED OUT").count();
+        let timed = unleash(&format!("--workers {jobs} --timeout-coefficient {coefficient}"));
+        let judged = count(&timed, &JUDGED);
         // Its mutants are not quite ours, so only a clear excess means that its limit is too low.
-        if timeouts <= 2 * true_timeouts + mutations.len() / 20 {
-            break Measured { seconds: timed.seconds, mutants: Some(mutations.len()) };
+        if count(&timed, &["TIMED OUT"]) <= 2 * true_timeouts + judged / 20 {
+            let runnable = if timed.capped { count(&unleash("--dry-run"), &["RUNNABLE"]) } else { judged };
+            break Measured { seconds: timed.seconds, judged, runnable };
         }
         coefficient *= 4;
     };

@@ -2,7 +2,6 @@
 
 use std::fs;
 use std::path::PathBuf;
-use std::process::Command;
 
 use go_mutants::event::Phase;
 use go_mutants::report::documents::{JudgedMutant, RunReport};
@@ -18,20 +17,12 @@ struct Rerun {
 }
 
 fn run(module: &Module, jobs: usize) -> Timed {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_go-mutants"));
-    command
-        .args(["run", "--json", "--jobs", &jobs.to_string()])
-        .env("GO_MUTANTS_CACHE_DIR", module.directory.with_extension("cache"));
-    Timed::run(command.current_dir(&module.directory), None).succeeded()
-}
-
-fn parse(timed: &Timed) -> RunReport {
-    serde_json::from_slice(&timed.stdout).expect("go-mutants writes a run report")
+    module.go_mutants(&format!("run --json --jobs {jobs}"))
 }
 
 fn rerun(module: &Module, jobs: usize) -> Rerun {
     let timed = run(module, jobs);
-    let report = parse(&timed);
+    let report = timed.report();
     let spent = |wanted: fn(&JudgedMutant) -> bool| -> f64 {
         report
             .mutants
@@ -96,7 +87,13 @@ pub fn print(modules: &[PathBuf], jobs: usize, edits: usize) {
     for path in modules {
         let module = Module::copy(path);
         let (floor, cold) = (module.floor(), run(&module, jobs));
-        let (unchanged, report) = (median_of_quick(|| run(&module, jobs)), parse(&cold));
+        let (unchanged, report) = (median_of_quick(|| run(&module, jobs)), cold.report());
+        eprintln!(
+            "{}: {:.1} s cold, {} s by outcome",
+            module.name,
+            cold.seconds,
+            crate::whole::profile(&report)
+        );
         let mut random = fastrand::Rng::with_seed(1);
         let edited = |_| {
             edit_a_function(&module, &report, &mut random);
@@ -113,7 +110,7 @@ pub fn print(modules: &[PathBuf], jobs: usize, edits: usize) {
             cold.seconds,
             cold.peak_megabytes(),
             unchanged.seconds,
-            parse(&unchanged).timing.test_processes,
+            unchanged.report().timing.test_processes,
             2.0 * floor + cold.seconds / 10.0,
             shown.join(" | ")
         );

@@ -2,28 +2,23 @@
 //! docs/performance.md gives the method.
 
 mod changed;
+mod generated;
 mod gremlins;
+mod guards;
 mod incremental;
 mod module;
-mod scale;
 mod timed;
+mod whole;
 
 use std::path::PathBuf;
-use std::process::Command;
+use std::time::Duration;
 
 use clap::Parser;
-use go_mutants::report::documents::RunReport;
-
-use module::Module;
-use timed::{Timed, median_of_quick};
-
-/// The nearest to gremlins' five default mutant types.
-const MATCHED: &str = "comparison,integer-arithmetic,float-arithmetic,incr-to-decr,decr-to-incr";
 
 #[derive(Parser)]
 struct Options {
     /// Module directories, which are copied and never changed
-    #[arg(required_unless_present = "scale")]
+    #[arg(required_unless_present_any = ["scale", "slow_suites"])]
     modules: Vec<PathBuf>,
     /// Workers, for every tool
     #[arg(long, default_value_t = std::thread::available_parallelism().map_or(1, usize::from))]
@@ -31,99 +26,47 @@ struct Options {
     /// Leave the peers out
     #[arg(long)]
     no_peers: bool,
+    /// How long a peer may run on each module. The rest of its time is projected
+    #[arg(long, default_value = "20m", value_parser = humantime::parse_duration)]
+    peer_cap: Duration,
     /// Time reruns with the cache instead
-    #[arg(long)]
+    #[arg(long, group = "instead")]
     incremental: bool,
     /// Time --changed after edits of twenty lines instead
-    #[arg(long)]
+    #[arg(long, group = "instead")]
     changed: bool,
     /// With --incremental or --changed, how many edits to time
     #[arg(long, default_value_t = 10)]
     edits: usize,
+    /// Time the tests with idle guards against the plain ones instead
+    #[arg(long, group = "instead")]
+    guards: bool,
     /// Time generated modules of 10,000 and 100,000 mutants instead
-    #[arg(long)]
+    #[arg(long, group = "instead")]
     scale: bool,
+    /// Time generated modules whose tests sleep or are slow to start instead
+    #[arg(long, group = "instead")]
+    slow_suites: bool,
     /// cargo passes this
     #[arg(long, hide = true)]
     bench: bool,
-}
-
-fn go_mutants(module: &Module, jobs: usize, selection: &[&str], after_an_edit: bool) -> (Timed, RunReport) {
-    let timed = median_of_quick(|| {
-        if after_an_edit {
-            module.edit_each_package();
-        }
-        let mut command = Command::new(env!("CARGO_BIN_EXE_go-mutants"));
-        command
-            .args(["run", "--json", "--report", "none", "--cache", "off", "--jobs", &jobs.to_string()])
-            .args(selection);
-        Timed::run(command.current_dir(&module.directory), None).succeeded()
-    });
-    let report = serde_json::from_slice(&timed.stdout).expect("go-mutants writes a run report");
-    (timed, report)
 }
 
 fn print_heading(columns: &[&str]) {
     println!("| {} |\n{}|", columns.join(" | "), "|---".repeat(columns.len()));
 }
 
-fn geometric_mean(ratios: &[f64]) -> f64 {
-    (ratios.iter().map(|ratio| ratio.ln()).sum::<f64>() / ratios.len() as f64).exp()
-}
-
 fn main() {
     let options = Options::parse();
-    if options.scale {
-        return scale::print(options.jobs);
-    }
-    if options.changed {
-        return changed::print(&options.modules, options.jobs, options.edits);
-    }
-    if options.incremental {
-        return incremental::print(&options.modules, options.jobs, options.edits);
-    }
-    let has_gremlins = !options.no_peers && which::which("gremlins").is_ok();
-    let columns =
-        ["Module", "Mutants", "Floor s", "Edited s", "Unchanged s", "Edited / floor", "Peak MB", "Phases ms"];
-    let with_peer = [
-        "gremlins s (mutants)",
-        "Matched s (mutants)",
-        "gremlins / edited",
-        "gremlins / unchanged",
-        "gremlins / matched",
-    ];
-    let columns = [&columns[..], if has_gremlins { &with_peer } else { &[] }].concat();
-    print_heading(&columns);
-    let (mut over_floor, mut under_peer) = (Vec::new(), Vec::new());
-    for path in &options.modules {
-        let module = Module::copy(path);
-        let floor = module.floor();
-        let (edited, report) = go_mutants(&module, options.jobs, &[], true);
-        let (unchanged, _) = go_mutants(&module, options.jobs, &[], false);
-        let phases =
-            report.timing.phases_ms.iter().map(|(phase, time)| format!("{phase:?} {time}").to_lowercase());
-        over_floor.push(edited.seconds / floor);
-        let mut cells = vec![module.name.clone(), report.summary.total.to_string()];
-        cells.extend([floor, edited.seconds, unchanged.seconds].map(|seconds| format!("{seconds:.2}")));
-        cells.push(format!("{:.1}", edited.seconds / floor));
-        cells.push(edited.peak_megabytes());
-        cells.push(phases.collect::<Vec<_>>().join(", "));
-        if has_gremlins {
-            let (matched, report) = go_mutants(&module, options.jobs, &["--operator", MATCHED], true);
-            let peer = gremlins::recorded_or_run(&module, options.jobs, report.summary.timed_out);
-            let (over, count) =
-                peer.mutants.map_or((">", "unfinished".to_owned()), |count| ("", count.to_string()));
-            under_peer.push(peer.seconds / matched.seconds);
-            cells.push(format!("{over}{:.0} ({count})", peer.seconds));
-            cells.push(format!("{:.2} ({})", matched.seconds, report.summary.total));
-            cells.extend(
-                [edited, unchanged, matched].map(|ours| format!("{over}{:.0}", peer.seconds / ours.seconds)),
-            );
+    let (modules, jobs) = (&options.modules, options.jobs);
+    match options {
+        Options { incremental: true, .. } => incremental::print(modules, jobs, options.edits),
+        Options { changed: true, .. } => changed::print(modules, jobs, options.edits),
+        Options { guards: true, .. } => guards::print(modules),
+        Options { scale: true, .. } => generated::print_scale(jobs),
+        Options { slow_suites: true, .. } => generated::print_slow_suites(jobs),
+        Options { no_peers, peer_cap, .. } => {
+            whole::print(modules, jobs, (!no_peers && which::which("gremlins").is_ok()).then_some(peer_cap));
         }
-        println!("| {} |", cells.join(" | "));
-    }
-    println!("\nGeometric mean of edited / floor: {:.1}", geometric_mean(&over_floor));
-    if has_gremlins {
-        println!("Geometric mean of gremlins / matched: {:.0}", geometric_mean(&under_peer));
     }
 }

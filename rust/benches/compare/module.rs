@@ -12,7 +12,7 @@ pub struct Module {
     pub name: String,
     pub directory: PathBuf,
     /// One source file of each package, with its text.
-    files: Vec<(PathBuf, String)>,
+    pub files: Vec<(PathBuf, String)>,
     _scratch: TempDir,
 }
 
@@ -23,19 +23,29 @@ impl Module {
         let _scratch = tempfile::tempdir().unwrap();
         let directory = _scratch.path().join(&name);
         Timed::run(Command::new("cp").arg("-RPp").arg(original.join(".")).arg(&directory), None).succeeded();
-        let run = |program: &str, args: &[&str]| {
-            Timed::run(Command::new(program).args(args).current_dir(&directory), None).succeeded()
-        };
-        run("go", &["test", "-vet=off", "-run=^$", "./..."]);
-        run(env!("CARGO_BIN_EXE_go-mutants"), &["list"]);
-        let listed =
-            run("go", &["list", "-f", "{{if .GoFiles}}{{.Dir}}/{{index .GoFiles 0}}{{end}}", "./..."]);
-        let files = String::from_utf8(listed.stdout)
-            .unwrap()
-            .lines()
-            .map(|file| (file.into(), fs::read_to_string(file).unwrap()))
-            .collect();
-        Self { name, directory, files, _scratch }
+        let mut module = Self { name, directory, files: Vec::new(), _scratch };
+        module.run("go", "test -vet=off -run=^$ ./...");
+        module.go_mutants("list");
+        let first_file = "{{if .GoFiles}}{{.Dir}}/{{index .GoFiles 0}}{{end}}";
+        let listed = module.run_with(Command::new("go").args(["list", "-f", first_file, "./..."]));
+        let files = String::from_utf8(listed.stdout).unwrap();
+        module.files = files.lines().map(|file| (file.into(), fs::read_to_string(file).unwrap())).collect();
+        module
+    }
+
+    pub fn run(&self, program: &str, args: &str) -> Timed {
+        self.run_with(Command::new(program).args(args.split_whitespace()))
+    }
+
+    /// Its cache is the module's own, and goes when the module does.
+    pub fn go_mutants(&self, args: &str) -> Timed {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_go-mutants"));
+        command.env("GO_MUTANTS_CACHE_DIR", self.directory.with_extension("cache"));
+        self.run_with(command.args(args.split_whitespace()))
+    }
+
+    fn run_with(&self, command: &mut Command) -> Timed {
+        Timed::run(command.current_dir(&self.directory), None).succeeded()
     }
 
     /// Leaves nothing of the module itself in any build cache.
@@ -49,13 +59,7 @@ impl Module {
     pub fn floor(&self) -> f64 {
         let test = || {
             self.edit_each_package();
-            Timed::run(
-                Command::new("go")
-                    .args(["test", "-vet=off", "-count=1", "./..."])
-                    .current_dir(&self.directory),
-                None,
-            )
-            .succeeded()
+            self.run("go", "test -vet=off -count=1 ./...")
         };
         median_of_quick(test).seconds
     }

@@ -5,6 +5,8 @@ use std::process::{Command, Stdio};
 use std::sync::mpsc::{RecvTimeoutError, channel};
 use std::time::{Duration, Instant};
 
+use go_mutants::report::documents::RunReport;
+
 pub struct Timed {
     pub seconds: f64,
     pub success: bool,
@@ -12,6 +14,8 @@ pub struct Timed {
     pub capped: bool,
     /// Of the process itself, without its children. Only Linux tells.
     peak_memory: Option<u64>,
+    /// Likewise.
+    pub own_cpu: Option<Duration>,
     pub stdout: Vec<u8>,
     stderr: Vec<u8>,
 }
@@ -23,9 +27,12 @@ impl Timed {
         let started = Instant::now();
         let mut child = command.spawn().unwrap();
         let (id, (sender, ended)) = (child.id(), channel());
-        std::thread::spawn(move || sender.send((child.wait().unwrap(), started.elapsed())));
+        std::thread::spawn(move || {
+            let own_cpu = cpu_at_exit(id);
+            sender.send((child.wait().unwrap(), started.elapsed(), own_cpu))
+        });
         let (mut peak_memory, mut capped) = (None, false);
-        let (status, elapsed) = loop {
+        let (status, elapsed, own_cpu) = loop {
             match ended.recv_timeout(Duration::from_millis(50)) {
                 Err(RecvTimeoutError::Timeout) => peak_memory = peak_memory.max(high_water_mark(id)),
                 result => break result.unwrap(),
@@ -40,7 +47,15 @@ impl Timed {
             bytes
         });
         let seconds = cap.filter(|_| capped).unwrap_or(elapsed).as_secs_f64();
-        Self { seconds, success: status.success(), capped, peak_memory, stdout, stderr }
+        Self { seconds, success: status.success(), capped, peak_memory, own_cpu, stdout, stderr }
+    }
+
+    pub fn report(&self) -> RunReport {
+        serde_json::from_slice(&self.stdout).expect("go-mutants writes a run report")
+    }
+
+    fn is_quick(&self) -> bool {
+        self.seconds < 10.0
     }
 
     pub fn peak_megabytes(&self) -> String {
@@ -57,6 +72,22 @@ impl Timed {
     }
 }
 
+/// Waits without reaping, since only /proc keeps a process's time apart from its children's.
+#[cfg(target_os = "linux")]
+fn cpu_at_exit(id: u32) -> Option<Duration> {
+    use rustix::process::{Pid, WaitId, WaitIdOptions, waitid};
+    waitid(WaitId::Pid(Pid::from_raw(id as i32)?), WaitIdOptions::EXITED | WaitIdOptions::NOWAIT).ok()?;
+    let stat = std::fs::read_to_string(format!("/proc/{id}/stat")).ok()?;
+    let user_and_system = stat.rsplit_once(") ")?.1.split(' ').skip(11).take(2);
+    let ticks: u64 = user_and_system.map(|field| field.parse::<u64>().ok()).sum::<Option<_>>()?;
+    Some(Duration::from_millis(ticks * 1000 / rustix::param::clock_ticks_per_second()))
+}
+
+#[cfg(not(target_os = "linux"))]
+fn cpu_at_exit(_: u32) -> Option<Duration> {
+    None
+}
+
 fn high_water_mark(id: u32) -> Option<u64> {
     let status = std::fs::read_to_string(format!("/proc/{id}/status")).ok()?;
     let kilobytes = status.lines().find_map(|line| line.strip_prefix("VmHWM:"))?.split_whitespace().next()?;
@@ -65,9 +96,8 @@ fn high_water_mark(id: u32) -> Option<u64> {
 
 /// The median of three runs, or the only run of something slow.
 pub fn median_of_quick(mut run: impl FnMut() -> Timed) -> Timed {
-    const SLOW_SECONDS: f64 = 30.0;
     let mut runs = vec![run()];
-    if runs[0].seconds < SLOW_SECONDS {
+    if runs[0].is_quick() {
         runs.extend([run(), run()]);
     }
     runs.sort_by(|a, b| a.seconds.total_cmp(&b.seconds));
