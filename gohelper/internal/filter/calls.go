@@ -26,8 +26,6 @@ var growers = []string{"bytes", "slices", "strings"}
 // noise finds the edits that change nothing but what a log says or how much memory is reserved.
 type noise struct {
 	judge purity.Judge
-	// measured holds the variables and fields whose capacity the package asks for.
-	measured map[types.Object]bool
 }
 
 func (n *noise) onlyLogs(c *rules.Candidate) string {
@@ -54,7 +52,7 @@ func (n *noise) onlyReserves(c *rules.Candidate) string {
 		_, isMap := c.TypeOf(call).Underlying().(*types.Map)
 		return isGrow(call) || c.Builtin(call) == "make" && (len(call.Args) == 3 || len(call.Args) == 2 && isMap)
 	}
-	if call := n.changedOnly(c, isGrow, isHint); call != nil && !n.looksAtRoom(c, call) {
+	if call := n.changedOnly(c, isGrow, isHint); call != nil && !looksAtRoom(c, call) {
 		return fmt.Sprintf("%s only says how much room to reserve", c.Quote(call.Args[len(call.Args)-1]))
 	}
 	return ""

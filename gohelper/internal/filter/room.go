@@ -11,10 +11,7 @@ import (
 )
 
 // looksAtRoom reports whether the room that a call reserves is part of the logic, as a queue's bound is.
-func (n *noise) looksAtRoom(c *rules.Candidate, call *ast.CallExpr) bool {
-	if n.measured == nil {
-		n.measured = measuredIn(c.Package)
-	}
+func looksAtRoom(c *rules.Candidate, call *ast.CallExpr) bool {
 	var holders []ast.Expr
 	if method, ok := call.Fun.(*ast.SelectorExpr); ok {
 		holders = append(holders, method.X)
@@ -36,10 +33,11 @@ func (n *noise) looksAtRoom(c *rules.Candidate, call *ast.CallExpr) bool {
 			}
 		}
 	}
-	return slices.ContainsFunc(holders, func(holder ast.Expr) bool { return n.measured[variableOf(c.Package, holder)] })
+	return slices.ContainsFunc(holders, func(holder ast.Expr) bool { return measuredIn(c.Package)[variableOf(c.Package, holder)] })
 }
 
-func measuredIn(pkg *source.Package) map[types.Object]bool {
+// measuredIn returns the variables and fields whose capacity a package asks for.
+var measuredIn = source.PerPackage(func(pkg *source.Package) map[types.Object]bool {
 	measured := map[types.Object]bool{}
 	for _, file := range pkg.Files {
 		// Whether tests are loaded depends on the command, and a skip must not.
@@ -60,15 +58,11 @@ func measuredIn(pkg *source.Package) map[types.Object]bool {
 	}
 	delete(measured, nil)
 	return measured
-}
+})
 
 // variableOf returns the variable or field that an expression names, or nil.
 func variableOf(pkg *source.Package, expr ast.Expr) types.Object {
-	name, _ := ast.Unparen(expr).(*ast.Ident)
-	if selector, ok := ast.Unparen(expr).(*ast.SelectorExpr); ok {
-		name = selector.Sel
-	}
-	if variable, ok := pkg.Info.ObjectOf(name).(*types.Var); ok {
+	if variable, ok := pkg.Info.ObjectOf(source.LastName(expr)).(*types.Var); ok {
 		return variable.Origin()
 	}
 	return nil

@@ -4,7 +4,6 @@ import (
 	"go/ast"
 	"go/token"
 	"go/types"
-	"strconv"
 
 	"gomutants/internal/rules"
 	"gomutants/internal/source"
@@ -62,6 +61,6 @@ func isCollection(t types.Type) bool {
 
 // variable declares one for the guard in the enclosing function, where no goto can jump over it.
 func (g *guard) variable(typeOrValue string) (name string, declaration splice.Piece) {
-	name = g.file.runtime + strconv.Itoa(g.file.slots)
+	name = g.file.freeName()
 	return name, g.file.atStart(source.Body(g.Function.Node), "var "+name+typeOrValue)
 }

@@ -4,7 +4,6 @@ import (
 	"go/ast"
 	"go/token"
 	"go/version"
-	"strconv"
 
 	"gomutants/internal/rules"
 	"gomutants/internal/source"
@@ -19,7 +18,7 @@ func (g *guard) callLiteralAtOnce() []splice.Piece {
 	if g.Change != rules.Hasten || !source.Is[*ast.FuncLit](ast.Unparen(call.Fun)) {
 		return nil
 	}
-	name, arguments := g.file.runtime+strconv.Itoa(g.file.slots), g.copyBetween(call.Lparen, call.End())
+	name, arguments := g.file.freeName(), g.copyBetween(call.Lparen, call.End())
 	if arguments == "" {
 		return nil
 	}

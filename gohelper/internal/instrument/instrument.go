@@ -9,7 +9,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 
 	"gomutants/internal/effects"
 	"gomutants/internal/evaluation"
@@ -48,8 +47,7 @@ type File struct {
 	// unmatched remembers the answers of findUnmatched, which each case of a switch asks for.
 	unmatched map[*ast.SwitchStmt]string
 	// computedKeys remembers those of hasComputedKey.
-	computedKeys     map[*ast.CompositeLit]bool
-	initialisersWait func() bool
+	computedKeys map[*ast.CompositeLit]bool
 }
 
 // Begin takes all the sites of a file and adds its probes.
@@ -59,7 +57,6 @@ func Begin(sites []*source.Site, runtimeName string, program *effects.Program) *
 		entries: map[*source.Site]int{}, claimed: map[token.Pos]bool{}, unmatched: map[*ast.SwitchStmt]string{},
 		computedKeys: map[*ast.CompositeLit]bool{},
 	}
-	f.initialisersWait = sync.OnceValue(func() bool { return initialisersWait(f.File) })
 	for _, site := range sites {
 		f.addProbes(site)
 	}
@@ -88,6 +85,9 @@ func (f *File) newSlot() int {
 	f.slots++
 	return f.slots - 1
 }
+
+// freeName is one that no other guard of the file uses.
+func (f *File) freeName() string { return f.runtime + strconv.Itoa(f.slots) }
 
 func mark(slot int) string { return protocol.SlotMark + strconv.Itoa(slot) + protocol.SlotMark }
 

@@ -44,7 +44,7 @@ func (g *guard) reordersInitialisers() bool {
 			name, _ := node.(*ast.Ident)
 			switch used := g.Package.Info.Uses[name].(type) {
 			case *types.Var, *types.Func:
-				if used.Parent() == g.Package.Types.Scope() && g.file.initialisersWait() {
+				if used.Parent() == g.Package.Types.Scope() && initialisersWait(g.Package) {
 					return true
 				}
 			}
@@ -55,12 +55,13 @@ func (g *guard) reordersInitialisers() bool {
 
 // initialisersWait reports whether a package's initialisers call code, and run in another order than
 // they are written.
-func initialisersWait(file *source.File) bool {
-	order, places := file.Package.Info.InitOrder, map[*types.Initializer][2]int{}
-	calls := false
+var initialisersWait = source.PerPackage(func(pkg *source.Package) bool {
+	order, places := pkg.Info.InitOrder, map[*types.Initializer][2]int{}
+	// What is asked of it here is the same in any file of the package.
+	calls, file := false, pkg.Files[0]
 	for _, initialiser := range order {
 		at := initialiser.Rhs.Pos()
-		holder := slices.IndexFunc(file.Package.Files, func(f *source.File) bool { return f.Syntax.FileStart <= at && at < f.Syntax.FileEnd })
+		holder := slices.IndexFunc(pkg.Files, func(f *source.File) bool { return f.Syntax.FileStart <= at && at < f.Syntax.FileEnd })
 		places[initialiser] = [2]int{holder, int(at)}
 		ast.Inspect(initialiser.Rhs, func(node ast.Node) bool {
 			call, ok := node.(*ast.CallExpr)
@@ -71,4 +72,4 @@ func initialisersWait(file *source.File) bool {
 	return calls && !slices.IsSortedFunc(order, func(a, b *types.Initializer) int {
 		return cmp.Or(cmp.Compare(places[a][0], places[b][0]), cmp.Compare(places[a][1], places[b][1]))
 	})
-}
+})

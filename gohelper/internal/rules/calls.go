@@ -33,7 +33,7 @@ func callTwin(from, to string) finder {
 		if call == nil {
 			return nil
 		}
-		name := calledName(call)
+		name := source.LastName(call.Fun)
 		if name == nil || twins[name.Name] == "" || !hasTwin(site, call, twins[name.Name]) {
 			return nil
 		}
@@ -47,14 +47,6 @@ func callTwin(from, to string) finder {
 		}
 		return candidate
 	}
-}
-
-func calledName(call *ast.CallExpr) *ast.Ident {
-	if selector, ok := ast.Unparen(call.Fun).(*ast.SelectorExpr); ok {
-		return selector.Sel
-	}
-	name, _ := ast.Unparen(call.Fun).(*ast.Ident)
-	return name
 }
 
 func hasTwin(site *source.Site, call *ast.CallExpr, name string) bool {

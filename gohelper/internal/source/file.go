@@ -7,6 +7,7 @@ import (
 	"go/token"
 	"go/types"
 	"strings"
+	"sync"
 
 	"gomutants/internal/protocol"
 )
@@ -23,6 +24,16 @@ type Package struct {
 	// Files are the ordinary files, then any internal and external test files that could be parsed.
 	Files  []*File
 	Errors []string
+	// answers holds a func() T for each function that PerPackage has wrapped.
+	answers sync.Map
+}
+
+// PerPackage returns a function that gives work's answer, and works it out once for each package.
+func PerPackage[T any](work func(*Package) T) func(*Package) T {
+	return func(pkg *Package) T {
+		answer, _ := pkg.answers.LoadOrStore(&work, sync.OnceValue(func() T { return work(pkg) }))
+		return answer.(func() T)()
+	}
 }
 
 // Role says which build a file is part of.

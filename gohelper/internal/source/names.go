@@ -38,16 +38,17 @@ func (f *File) Builtin(call *ast.CallExpr) string {
 	return ""
 }
 
-// Referent returns what a name or a selector refers to, and nil for any other expression.
-func (f *File) Referent(expr ast.Expr) types.Object {
-	switch expr := ast.Unparen(expr).(type) {
-	case *ast.Ident:
-		return f.Package.Info.Uses[expr]
-	case *ast.SelectorExpr:
-		return f.Package.Info.Uses[expr.Sel]
+// LastName returns a name, or the name that a selector ends in, and nil for any other expression.
+func LastName(expr ast.Expr) *ast.Ident {
+	if selector, ok := ast.Unparen(expr).(*ast.SelectorExpr); ok {
+		return selector.Sel
 	}
-	return nil
+	name, _ := ast.Unparen(expr).(*ast.Ident)
+	return name
 }
+
+// Referent returns what a name or a selector refers to, and nil for any other expression.
+func (f *File) Referent(expr ast.Expr) types.Object { return f.Package.Info.Uses[LastName(expr)] }
 
 // Callee returns the full name of the function or method that is called, such as "errors.Is" or
 // "(*sync.Mutex).Lock", or "".
