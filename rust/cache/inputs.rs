@@ -9,6 +9,7 @@ use regex::bytes::RegexSet;
 
 use super::digest::{self, Digest};
 use super::{environment, frame};
+use crate::go::naming::{is_module_file, is_other_source, is_test_data};
 use crate::go::packages::Graph;
 use crate::snapshot::{Entry, changed_at};
 use crate::workspace::Workspace;
@@ -93,14 +94,8 @@ impl Inputs {
 
     /// Of the code, embedded files, module files and test data under the root, as documents give it.
     pub fn source_digest(&self, graph: &Graph) -> String {
-        let embedded = graph.own().flat_map(|package| {
-            let names = package
-                .embed_files
-                .iter()
-                .chain(&package.test_embed_files)
-                .chain(&package.x_test_embed_files);
-            names.map(|name| package.relative_path(name))
-        });
+        let embedded =
+            graph.own().flat_map(|package| package.embedded_names().map(|name| package.relative_path(name)));
         let embedded: BTreeSet<String> = embedded.collect();
         digest::hex(self.of_files(|path| {
             !path.starts_with("../")
@@ -108,19 +103,9 @@ impl Inputs {
                     || is_module_file(path)
                     || is_other_source(path)
                     || embedded.contains(path)
-                    || path.split('/').any(|part| part == "testdata"))
+                    || is_test_data(path))
         }))
     }
-}
-
-/// Whether the go command compiles or links such a file, though it is not Go.
-pub fn is_other_source(path: &str) -> bool {
-    const EXTENSIONS: &str = "c cc cpp cxx m h hh hpp hxx f F f90 s S sx syso";
-    path.rsplit_once('.').is_some_and(|(_, extension)| EXTENSIONS.split(' ').any(|known| known == extension))
-}
-
-pub fn is_module_file(path: &str) -> bool {
-    ["go.mod", "go.work"].contains(&path.rsplit('/').next().unwrap_or_default())
 }
 
 fn variables(root: &Utf8Path) -> BTreeMap<String, String> {
@@ -132,7 +117,7 @@ fn setup(workspace: &Workspace, program: Digest, variables: &BTreeMap<String, St
     let (settings, go) = (&workspace.settings, &workspace.toolchain.env);
     let command =
         format!("{:?} {:?}", workspace.command, settings.reset).replace(settings.root.directory.as_str(), "");
-    let modfile = workspace.command.build_flags.iter().rev().find_map(|flag| flag.strip_prefix("-modfile="));
+    let modfile = workspace.command.build_flag("-modfile");
     digest::of(&(
         program,
         modfile.and_then(|path| fs::read(settings.root.directory.join(path)).ok()),

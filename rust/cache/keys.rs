@@ -3,10 +3,11 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use super::digest::{self, Digest};
-use super::inputs::{Inputs, is_module_file, is_other_source};
+use super::inputs::Inputs;
 use crate::config::FILE_NAME;
 use crate::discover::{AnalysedFile, may_start_programs};
 use crate::error::Result;
+use crate::go::naming::{is_module_file, is_other_source, is_test_data};
 use crate::go::packages::Package;
 use crate::instrument::Guards;
 use crate::workspace::Workspace;
@@ -74,7 +75,7 @@ impl<'a> Keys<'a> {
         let sources = digest::of(&(data, inputs.of_files(|path| compiled.contains(path))));
         Ok(Self {
             slots: functions.iter().map(|(&slot, &text)| (text, slot)).collect(),
-            modules: inputs.of_files(|path| is_module_file(path) && !path.contains("testdata/")),
+            modules: inputs.of_files(|path| is_module_file(path) && !is_test_data(path)),
             outside: [Digest::default(), data, sources, digest::of(&(sources, inputs.repository))],
             workspace,
             guards,
@@ -115,14 +116,9 @@ impl<'a> Keys<'a> {
             outlines.insert(package.import_path.clone(), Digest::default());
             let others = self.other_sources(&directory);
             keys.includes_files |= !others.is_empty() || !package.cgo_files.is_empty();
-            let tests = [
-                &package.test_go_files,
-                &package.x_test_go_files,
-                &package.test_embed_files,
-                &package.x_test_embed_files,
-            ];
-            let tests = tests.into_iter().flatten().filter(|_| package.import_path == tested.import_path);
-            let embedded = |name: &String| package.embedded().any(|file| file == package.dir.join(name));
+            let tests = package.test_files().chain(package.embedded_by_tests());
+            let tests = tests.filter(|_| package.import_path == tested.import_path);
+            let embedded = |name: &String| package.embedded_names().any(|other| other == name);
             for name in package.source_files().chain(&package.embed_files).chain(tests).chain(&others) {
                 let path = format!("{directory}{name}");
                 let whole = self.inputs.files.get(&path).copied().unwrap_or_default();
@@ -166,7 +162,7 @@ impl<'a> Keys<'a> {
 }
 
 fn go_files_with_tests(package: &Package) -> impl Iterator<Item = String> {
-    let names = package.source_files().chain(&package.test_go_files).chain(&package.x_test_go_files);
+    let names = package.source_files().chain(package.test_files());
     names.map(|name| package.relative_path(name))
 }
 

@@ -15,6 +15,7 @@ use regex::Regex;
 use crate::config::Settings;
 use crate::config::narrowing::Changes;
 use crate::error::Result;
+use crate::go::naming::{is_source, is_test, is_test_data};
 use crate::paths;
 pub use base::Base;
 pub use repository::Repository;
@@ -61,7 +62,7 @@ pub async fn resolve(settings: &mut Settings) -> Result<()> {
                 changes.touched.entry(path).or_default();
             }
             if let Some(path) = before {
-                let text = match path.ends_with("_test.go") {
+                let text = match is_test(&path) {
                     true => repository.text_at(&changes.commit, &root.directory.join(&path)).await?,
                     false => None,
                 };
@@ -71,14 +72,6 @@ pub async fn resolve(settings: &mut Settings) -> Result<()> {
     }
     settings.narrowing.changes = Some(changes);
     Ok(())
-}
-
-fn is_source(path: &str) -> bool {
-    path.ends_with(".go") && !path.ends_with("_test.go")
-}
-
-fn is_test_data(path: &str) -> bool {
-    path.split('/').any(|part| part == "testdata")
 }
 
 /// What to put before a path from the root so that it starts from the top of the repository, as

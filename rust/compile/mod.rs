@@ -34,7 +34,7 @@ async fn go_compile(lab: &Lab<'_>, verb: &str, args: &[String]) -> Result<Captur
         let modules: BTreeSet<_> = lab.guards.discovery.scope.graph.own().map(|p| &p.module.path).collect();
         lean.extend(modules.into_iter().map(|module| format!("-gcflags={module}/...=-dwarf=false")));
     }
-    match command.build_flags.iter().rev().find_map(|flag| flag.strip_prefix("-ldflags=")) {
+    match command.build_flag("-ldflags") {
         Some(for_some_packages) if !for_some_packages.starts_with('-') => {}
         flags => lean.push(format!("-ldflags=-s -w {}", flags.unwrap_or_default())),
     }

@@ -7,6 +7,7 @@ use super::unlinked::may_start_programs;
 use crate::catalog::Skip;
 use crate::config::narrowing::Changes;
 use crate::config::{Settings, TestScope};
+use crate::go::naming::is_test;
 use crate::go::packages::{Graph, Package};
 
 /// The default holds everything.
@@ -58,7 +59,7 @@ fn judged_by_changed_tests<'g>(
         let directory = path.rsplit_once('/').map_or(".", |(directory, _)| directory);
         let beside_data =
             path.strip_prefix("testdata/").map(|_| ".").or(path.split_once("/testdata/").map(|at| at.0));
-        if let Some(suite) = beside_data.or(path.ends_with("_test.go").then_some(directory)) {
+        if let Some(suite) = beside_data.or(is_test(path).then_some(directory)) {
             suites.entry(suite).or_default().extend(imported);
         } else {
             let helper =

@@ -34,15 +34,13 @@ pub fn static_flag(workspace: &Workspace, graph: &Graph) -> Option<String> {
     if !only_net_needs_it || recompiled.len() > MOST_RECOMPILED || graph.own().any(minds_the_resolver) {
         return None;
     }
-    let tags = command.build_flags.iter().rev().find_map(|flag| flag.strip_prefix("-tags="));
+    let tags = command.build_flag("-tags");
     Some(format!("-tags={TAG},{}", tags.unwrap_or_default().replace(' ', ",")))
 }
 
 fn minds_the_resolver(package: &Package) -> bool {
-    let lists =
-        [&package.go_files, &package.test_go_files, &package.x_test_go_files, &package.ignored_go_files];
-    let mut texts =
-        lists.into_iter().flatten().map(|name| files::read_text(package.dir.join(name)).unwrap_or_default());
+    let names = package.go_files.iter().chain(package.test_files()).chain(&package.ignored_go_files);
+    let mut texts = names.map(|name| files::read_text(package.dir.join(name)).unwrap_or_default());
     texts.any(|text| {
         [TAG, "net.Lookup", "Resolver", "net.Resolve", "net.Dial"].iter().any(|word| text.contains(word))
     })

@@ -10,6 +10,7 @@ use crate::catalog::Skip;
 use crate::config::Settings;
 use crate::config::narrowing::Changes;
 use crate::error::{Code, Error, Result};
+use crate::go::naming::is_source;
 use crate::go::packages::{self, Graph};
 use crate::go::pattern::{Pattern, is_hidden};
 use crate::paths;
@@ -118,7 +119,7 @@ impl Scope {
                     self.skips.push(Skip::whole_file(path, "excluded", "the file matches no include"));
                 }
             }
-            let constrained = package.ignored_go_files.iter().filter(|name| !name.ends_with("_test.go"));
+            let constrained = package.ignored_go_files.iter().filter(|name| is_source(name));
             self.skips.extend(constrained.map(|name| constrained_skip(package.relative_path(name))));
         }
         // Includes from the configuration need not all match when a pattern or a tier narrows the run.
@@ -176,14 +177,13 @@ fn outside_any_package(workspace: &Workspace, graph: &Graph) -> Vec<Skip> {
         let (path, directory) = (paths::relative(file, &root.directory), file.parent()?);
         let is_own =
             root.modules.iter().any(|own| Some(own.as_path()) == directory.ancestors().find(is_module));
-        let is_source = path.ends_with(".go") && !path.ends_with("_test.go");
         if path.split('/').any(is_hidden) {
             None
         } else if file.ends_with("go.mod") && !is_own {
             Some(Skip::whole_file(path, "nested-module", "this is another module; run go-mutants there too"))
         } else {
             let in_no_package = || !packages.contains(paths::relative(directory, &root.directory).as_str());
-            (is_own && is_source && in_no_package()).then(|| constrained_skip(path))
+            (is_own && is_source(&path) && in_no_package()).then(|| constrained_skip(path))
         }
     };
     let passed_over = graph.own().filter(|package| package.dep_only);

@@ -126,9 +126,17 @@ impl<'a> Hearing<'a> {
         let is_runaway =
             matches!(ran.ending, Ending::Stopped(Overrun::Steps | Overrun::Cpu(_) | Overrun::Memory(_)));
         let only_waited = matches!(ran.ending, Ending::Stopped(Overrun::Idle(_) | Overrun::Timeout(_)));
-        let would_repeat = !is_shortage
-            && if is_runaway { !effects.is_external() } else { effects.is_deterministic() && !only_waited };
-        let needs_control = effects.is_external() || is_shortage || ran.usage.wall > PROMPT;
+        let would_repeat_with = |effects: Effects| {
+            !is_shortage
+                && if is_runaway {
+                    !effects.is_external()
+                } else {
+                    effects.is_deterministic() && !only_waited
+                }
+        };
+        let needs_control_with =
+            |effects: Effects| effects.is_external() || is_shortage || ran.usage.wall > PROMPT;
+        let (would_repeat, needs_control) = (would_repeat_with(effects), needs_control_with(effects));
         let is_blameless = self.is_blameless(&ran);
         if is_faithful && would_repeat && !is_blameless && (is_whole || culprit.is_none()) {
             return Ok(Answer::Detected(ran.into()));
@@ -140,11 +148,24 @@ impl<'a> Hearing<'a> {
             if is_faithful && would_repeat && by_itself != Alone::Fails {
                 return Ok(Answer::Detected(ran.into()));
             }
-            if by_itself == Alone::Alike || (by_itself == Alone::Passes && is_faithful) {
-                if would_repeat && (is_runaway || *set == alone) {
+            // A test can run the same code on other values, so likeness settles only what was not seen.
+            let seen_setup = &plan::with_seen_setup(baseline, alone.clone()) & &suite.trusted();
+            let stands_for_the_suite = match by_itself {
+                _ if !seen_setup.is_subset(set) => false,
+                Alone::Alike => true,
+                Alone::Passes if is_faithful => true,
+                Alone::Passes => {
+                    seen_setup != alone && suite.is_alike_after(self.lab, test, seen_setup).await?
+                }
+                Alone::Fails => false,
+            };
+            if stands_for_the_suite {
+                // A test that needs none of the others is not touched by what they may do.
+                let effects = if by_itself == Alone::Alike { baseline.effects(&alone) } else { effects };
+                if by_itself == Alone::Alike && would_repeat_with(effects) && (is_runaway || *set == alone) {
                     return Ok(Answer::Detected(ran.into()));
                 }
-                match self.repeat(&alone, needs_control).await? {
+                match self.repeat(&alone, needs_control_with(effects)).await? {
                     Answer::Passed(pass) if *set == alone => return self.weigh(set, *pass).await,
                     Answer::Passed(_) | Answer::Unclear => {}
                     settled => return Ok(settled),

@@ -48,11 +48,24 @@ fn close(
     set
 }
 
-/// The tests, with all that set up state for them.
+/// The tests, with all that may set up state for them.
 pub fn with_setup(baseline: &Baseline, tests: TestSet) -> TestSet {
+    with_forerunners(baseline, tests, Footprint::depends_on)
+}
+
+/// The tests, with all that were seen to change state which they use.
+pub fn with_seen_setup(baseline: &Baseline, tests: TestSet) -> TestSet {
+    with_forerunners(baseline, tests, Footprint::depends_on_seen_change)
+}
+
+fn with_forerunners(
+    baseline: &Baseline,
+    tests: TestSet,
+    needs: fn(&Footprint, &Footprint) -> bool,
+) -> TestSet {
     let footprint = |test: usize| &baseline.tests[test].footprint;
     let sets_up =
-        |member, test| may_precede(baseline, test, member) && footprint(member).depends_on(footprint(test));
+        |member, test| may_precede(baseline, test, member) && needs(footprint(member), footprint(test));
     close(baseline, tests, |test| !footprint(test).changes.is_empty(), sets_up)
 }
 
@@ -114,7 +127,9 @@ pub fn stages(
         let in_the_way =
             tests.range(..last).filter(|&&test| test < first || !baseline.tests[test].is_quick());
         if baseline.duration(&in_the_way.copied().collect()) + observing > NEGLIGIBLE {
-            stages.insert(0, Stage::Guess(quick));
+            let mut guess = &with_seen_setup(baseline, quick) & trusted;
+            guess.retain(|&test| baseline.tests[test].is_quick());
+            stages.insert(0, Stage::Guess(guess));
         }
     }
     stages

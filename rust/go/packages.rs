@@ -60,7 +60,7 @@ impl Package {
     }
 
     pub fn has_tests(&self) -> bool {
-        !self.test_go_files.is_empty() || !self.x_test_go_files.is_empty()
+        self.test_files().next().is_some()
     }
 
     pub fn source_files(&self) -> impl Iterator<Item = &String> {
@@ -71,9 +71,20 @@ impl Package {
         self.imports.iter().chain(&self.test_imports).chain(&self.x_test_imports)
     }
 
+    pub fn test_files(&self) -> impl Iterator<Item = &String> {
+        self.test_go_files.iter().chain(&self.x_test_go_files)
+    }
+
+    pub fn embedded_by_tests(&self) -> impl Iterator<Item = &String> {
+        self.test_embed_files.iter().chain(&self.x_test_embed_files)
+    }
+
+    pub fn embedded_names(&self) -> impl Iterator<Item = &String> {
+        self.embed_files.iter().chain(self.embedded_by_tests())
+    }
+
     pub fn embedded(&self) -> impl Iterator<Item = Utf8PathBuf> {
-        let names = self.embed_files.iter().chain(&self.test_embed_files).chain(&self.x_test_embed_files);
-        names.map(|name| self.dir.join(name))
+        self.embedded_names().map(|name| self.dir.join(name))
     }
 
     /// A file's path as documents give it.

@@ -164,9 +164,14 @@ impl TestCommand {
         }
     }
 
+    /// The value that counts, which is the last.
+    pub fn build_flag(&self, name: &str) -> Option<&str> {
+        let mut flags = self.build_flags.iter().map(|flag| flag.split_once('=').unwrap_or((flag, "true")));
+        flags.rfind(|flag| flag.0 == name).map(|flag| flag.1)
+    }
+
     pub fn has_build_flag(&self, name: &str) -> bool {
-        let last = self.build_flags.iter().rfind(|flag| flag.split('=').next() == Some(name));
-        last.is_some_and(|flag| flag[name.len()..] != *"=false")
+        self.build_flag(name).is_some_and(|value| value != "false")
     }
 
     /// The `go test` arguments that a person would type to judge an edit.

@@ -11,6 +11,7 @@ use std::sync::{Arc, Mutex};
 use crate::catalog::{Catalog, edit};
 use crate::discover::{Discovery, RUNTIME};
 use crate::error::Result;
+use crate::go::naming::is_test;
 use crate::record::{MOST_WRITERS, SlotTable};
 use crate::workspace::Workspace;
 use crate::{files, gohelper};
@@ -240,7 +241,7 @@ fn lay_out(discovery: &Discovery) -> Result<(Vec<u32>, Ranges<'_>)> {
     let (mut bases, mut ranges) = (vec![0; discovery.files.len()], BTreeMap::new());
     for (package, mut files) in packages {
         // With test files last, a new test leaves the package itself as it was compiled.
-        files.sort_by_key(|&file| discovery.files[file].path.ends_with("_test.go"));
+        files.sort_by_key(|&file| is_test(&discovery.files[file].path));
         let size = |file: usize| discovery.files[file].analysis.slots;
         let range = allocator.allocate(package, files.iter().map(|&file| size(file)).sum())?;
         files.into_iter().fold(range.start, |next, file| {

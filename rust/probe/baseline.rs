@@ -174,6 +174,12 @@ impl Baseline {
         }
     }
 
+    /// Whether a test reached and infected in another run exactly what it does in the suite.
+    pub fn is_alike_in(&self, log: &Log, test: usize) -> bool {
+        let test = &self.tests[test];
+        log.tests.iter().any(|logged| logged.index == test.index && logged.hits == test.hits)
+    }
+
     /// Call once all runs are in.
     pub fn index_reach(&mut self) {
         for hit in &self.ambient {

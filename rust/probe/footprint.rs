@@ -9,7 +9,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use serde::{Deserialize, Serialize};
 
 use crate::instrument::FunctionFacts;
-use crate::record::{Hit, LoggedTest, UNKNOWN};
+use crate::record::{ENVIRONMENT, Hit, LoggedTest, UNKNOWN};
 
 /// The bits of `protocol.Effect` in the helper.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -126,7 +126,9 @@ impl Footprint {
         if effects.writes_world() || test.left_goroutines > 0 {
             changes.insert(WORLD, UNKNOWN);
         }
-        touches.extend((effects.0 & Effects::READS_WORLD != 0).then_some(WORLD));
+        if effects.0 & Effects::READS_WORLD != 0 {
+            touches.extend([WORLD, ENVIRONMENT]);
+        }
         touches.extend(changes.keys().filter(|&&variable| variable != HIDDEN));
         touches.extend((!touches.is_empty()).then_some(ANY_VARIABLE));
         Self { effects, touches, changes, left_goroutines: test.left_goroutines }
@@ -135,7 +137,7 @@ impl Footprint {
     /// For a test that may have run code of which nothing is recorded.
     pub fn assume_the_worst(&mut self) {
         self.effects = Effects::ALL;
-        self.touches.extend([WORLD, ANY_VARIABLE]);
+        self.touches.extend([WORLD, ENVIRONMENT, ANY_VARIABLE]);
         self.changes.insert(WORLD, UNKNOWN);
     }
 
@@ -151,6 +153,11 @@ impl Footprint {
 
     pub fn depends_on(&self, earlier: &Self) -> bool {
         earlier.changes.keys().any(|variable| self.touches.contains(variable))
+    }
+
+    /// As [`Self::depends_on`], for changes that a fingerprint showed rather than ones that are assumed.
+    pub fn depends_on_seen_change(&self, earlier: &Self) -> bool {
+        earlier.changes.range(..=ENVIRONMENT).any(|(variable, _)| self.touches.contains(variable))
     }
 
     /// The variables that two runs of one test cannot be shown to have left the same.

@@ -222,7 +222,7 @@ async fn separate_parallel_tests(lab: &Lab<'_>, suite: &mut Suite<'_>) -> Result
     if parallel.len() < 2 || tests_take < baseline.startup {
         return Ok(());
     }
-    let runs = try_join_all(parallel.iter().map(|&test| suite.watch_alone(lab, test))).await?;
+    let runs = try_join_all(parallel.iter().map(|&test| suite.watch(lab, [test].into()))).await?;
     let logs: Vec<_> = runs.into_iter().filter(Ran::passed).map(|ran| ran.log).collect();
     suite.baseline.separate(&logs, &lab.guards.functions);
     Ok(())

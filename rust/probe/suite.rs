@@ -72,6 +72,7 @@ pub struct Suite<'a> {
     pub is_from_cache: bool,
     pub(super) prints: OnceLock<Vec<Digest>>,
     alone: Vec<OnceCell<Alone>>,
+    alike_after_setup: Vec<OnceCell<bool>>,
     original: OnceCell<Utf8PathBuf>,
     /// The slots that its processes can touch.
     table: Arc<SlotTable>,
@@ -98,6 +99,7 @@ impl<'a> Suite<'a> {
             is_from_cache: false,
             prints: OnceLock::new(),
             alone: Vec::new(),
+            alike_after_setup: Vec::new(),
             original: OnceCell::new(),
             table: lab.guards.table.clone(),
             doubts: Mutex::default(),
@@ -218,10 +220,8 @@ impl<'a> Suite<'a> {
 
     pub async fn alone(&self, lab: &Lab<'_>, test: usize) -> Result<Alone> {
         let compare = || async {
-            let ran = self.watch_alone(lab, test).await?;
-            let is_alike =
-                ran.log.tests.first().is_some_and(|logged| logged.hits == self.baseline.tests[test].hits);
-            Ok::<_, Error>(match (ran.passed(), is_alike) {
+            let ran = self.watch(lab, [test].into()).await?;
+            Ok::<_, Error>(match (ran.passed(), self.baseline.is_alike_in(&ran.log, test)) {
                 (true, true) => Alone::Alike,
                 (true, false) => Alone::Passes,
                 (false, _) => Alone::Fails,
@@ -230,8 +230,16 @@ impl<'a> Suite<'a> {
         self.alone[test].get_or_try_init(compare).await.copied()
     }
 
-    pub(super) async fn watch_alone(&self, lab: &Lab<'_>, test: usize) -> Result<Ran> {
-        let set = TestSet::from([test]);
+    /// Whether a test goes as it does in the suite when only `with_setup` run, which include it.
+    pub async fn is_alike_after(&self, lab: &Lab<'_>, test: usize, with_setup: TestSet) -> Result<bool> {
+        let compare = || async {
+            let ran = self.watch(lab, with_setup).await?;
+            Ok::<_, Error>(ran.passed() && self.baseline.is_alike_in(&ran.log, test))
+        };
+        self.alike_after_setup[test].get_or_try_init(compare).await.copied()
+    }
+
+    pub(super) async fn watch(&self, lab: &Lab<'_>, set: TestSet) -> Result<Ran> {
         let subject = Subject::Guarded { arming: Arming::Watched, edit: None };
         self.run(lab, None, subject, &set, true, &self.turn(lab, &set).await).await
     }
@@ -274,6 +282,7 @@ impl<'a> Suite<'a> {
         }
         self.budget = self.baseline.budget(settings);
         self.alone = self.baseline.tests.iter().map(|_| OnceCell::new()).collect();
+        self.alike_after_setup = self.baseline.tests.iter().map(|_| OnceCell::new()).collect();
         Ok(self)
     }
 }

@@ -14,7 +14,7 @@ use memmap2::MmapMut;
 
 use crate::error::{OnPath, Result};
 pub use layout::{MOST_RANGES, MOST_TESTS, MOST_WRITERS, SLOTS};
-pub use log::{Hit, Log, LoggedTest, Status, UNKNOWN};
+pub use log::{ENVIRONMENT, Hit, Log, LoggedTest, Status, UNKNOWN};
 
 /// Which guards do anything.
 #[derive(Clone, Copy, Debug, PartialEq)]

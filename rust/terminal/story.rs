@@ -8,6 +8,7 @@ use super::text::{BOLD, DIM, code, colour_of, count, diff, labelled, numbered, p
 use crate::catalog::{Mutant, Skip};
 use crate::config::Settings;
 use crate::files;
+use crate::go::naming::is_test;
 use crate::report::documents::{JudgedMutant, Rejection, RunReport};
 use crate::verdict::Outcome;
 use crate::wording::findings::{closest_tests, is_finding, test_name};
@@ -158,7 +159,7 @@ impl Teller<'_> {
         let directory = mutant.path.trim_end_matches(|c| c != '/');
         let opening = format!("func {test}(");
         let entries = file.parent()?.read_dir_utf8().ok()?.flatten();
-        let found = entries.filter(|entry| entry.file_name().ends_with("_test.go")).filter_map(|entry| {
+        let found = entries.filter(|entry| is_test(entry.file_name())).filter_map(|entry| {
             let line =
                 files::read_text(entry.path()).ok()?.lines().position(|line| line.starts_with(&opening))?;
             Some(format!("{}{directory}{}:{}", self.root, entry.file_name(), line + 1))

@@ -155,6 +155,7 @@ archives! {
         paths_from_runtime_caller
         race_detector
         rejected_by_another_package
+        setup_that_changes_no_path
         shared_store_outside
         slow_tests_share_state
         state_behind_aliases

@@ -88,7 +88,7 @@ var known = map[protocol.Effect][]string{
 		"os: Setenv Unsetenv Clearenv Chdir File",
 	},
 	varies | writes: {
-		"github.com/onsi/ginkgo github.com/onsi/gomega math/rand runtime/debug runtime/pprof runtime/trace",
+		"github.com/onsi/ginkgo github.com/onsi/gomega github.com/spf13/pflag math/rand runtime/debug runtime/pprof runtime/trace",
 		"runtime: GOMAXPROCS SetFinalizer AddCleanup LockOSThread",
 	},
 	shares: {"crypto/tls github.com/onsi/gomega/ghttp io/ioutil log/syslog net os testing/cryptotest"},

@@ -19,8 +19,8 @@ const (
 	// hitsEntry holds the slots reached since the last one, with infectedBit where that applies.
 	hitsEntry
 	// stateEntry holds the number of stray goroutines, the microseconds that it took, then a slot and
-	// a two-word fingerprint for each variable that changed since the last one. With any stray,
-	// nothing was fingerprinted.
+	// a two-word fingerprint for each variable that changed since the last one. With any stray, only
+	// the environment was fingerprinted, whose slot is guard.Slots.
 	stateEntry
 	// skipEntry holds the length and bytes of the name of a subtest that skipped itself.
 	skipEntry

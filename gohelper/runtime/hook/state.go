@@ -3,6 +3,7 @@
 package hook
 
 import (
+	"os"
 	"runtime"
 	"time"
 
@@ -24,6 +25,7 @@ func logState(testGoroutines int) {
 	if strays == 0 {
 		refreshFingerprints()
 	}
+	refreshEnvironment()
 	words[1] = uint32(time.Since(started).Microseconds())
 	write(stateEntry)
 }
@@ -63,6 +65,22 @@ func refresh(slot uint32) (changed bool) {
 	fingerprints[slot] = now
 	words = wide(append(words, slot), now.logged())
 	return true
+}
+
+// environment holds its sum before the first test, which differs between processes, and the latest.
+var environment []uint64
+
+func refreshEnvironment() {
+	var sum uint64
+	for _, entry := range os.Environ() {
+		sum += hashBytes(entry)
+	}
+	if environment == nil {
+		environment = []uint64{sum, sum}
+	} else if sum != environment[1] {
+		environment[1] = sum
+		words = wide(append(words, guard.Slots), fingerprint{sum: sum - environment[0]}.logged())
+	}
 }
 
 // knownStrays is what strayGoroutines last found.

@@ -16,6 +16,7 @@ use crate::catalog::rules::Profile;
 use crate::catalog::{Mutant, Skip};
 use crate::config::Settings;
 use crate::error::{Code, Error, Result};
+use crate::go::naming::is_test;
 use crate::report::documents::RunReport;
 use crate::report::history::History;
 use crate::terminal::absence::{Absence, covers_file};
@@ -105,7 +106,7 @@ impl Explainer {
         let mut mutants = memory.mutants(is_current);
         let is_here = |mutant: &Mutant| line.is_none_or(|line| mutant.line == line);
         let skips = match memory.whole_run().filter(|run| is_current(run)) {
-            _ if path.ends_with("_test.go") => {
+            _ if is_test(path) => {
                 vec![Skip::whole_file(path.clone(), "test", "tests judge mutants, and are never mutated")]
             }
             Some(run) if mutants.iter().any(is_here) => {
