@@ -49,7 +49,7 @@ impl<'a> Commands<'a> {
         let job = lab::job(workspace, &command.argv, tree, &self.directory(tree, &command.dir)?, &temporary)?;
         let timeout = or_default(command.timeout, TEN_MINUTES);
         let job = job.env(&environment).may_start_daemons(true).keeping(limit);
-        let finished = job.supervise(|usage| (usage.wall > timeout).then_some(())).await?;
+        let finished = job.supervise(|usage, _| (usage.wall > timeout).then_some(())).await?;
 
         let mut output = finished.output;
         let cut = (output.len().saturating_sub(limit)..).find(|&at| output.is_char_boundary(at));

@@ -141,6 +141,7 @@ pub struct Function {
     pub effects: u8,
     pub reads: Vec<String>,
     pub writes: Vec<String>,
+    pub assigns: Vec<String>,
 }
 
 #[derive(Deserialize)]

@@ -2,8 +2,10 @@
 //! those start as soon as that package is probed; the rest wait until all are, unless no other
 //! package's tests could notice them.
 
+use std::cmp::Reverse;
 use std::collections::HashMap;
 use std::sync::Mutex;
+use std::time::Duration;
 
 use futures_util::{StreamExt, TryStreamExt, stream};
 use tokio::sync::Semaphore;
@@ -55,6 +57,15 @@ pub async fn judge_all<'a>(lab: &'a Lab<'a>, cache: Cache<'a>, depth: Depth) -> 
     concluded.map(|()| (are_all_there && suites.iter().all(Suite::is_repeatable)).then_some(exposure))
 }
 
+/// So that no long case is left running alone at the end.
+fn longest_first<'s>(lab: &Lab, mutants: &mut [usize], suites: impl Fn(usize) -> Vec<&'s Suite<'s>>) {
+    mutants.sort_by_cached_key(|&mutant| {
+        let in_suite =
+            |suite: &Suite| lab.guards.slot(mutant).map(|slot| suite.baseline.duration_reaching(slot));
+        Reverse(suites(mutant).into_iter().filter_map(in_suite).sum::<Duration>())
+    });
+}
+
 impl<'a> Schedule<'a> {
     /// Also says whether every suite that was needed could be probed.
     async fn probe_and_hear_own(&self) -> Result<(Vec<Suite<'a>>, bool)> {
@@ -96,12 +107,7 @@ impl<'a> Schedule<'a> {
 
     async fn hear_own(&self, suite: &Suite<'a>, mut mutants: Vec<usize>, has_last_word: bool) -> Result<()> {
         let lab = self.lab;
-        // The longest work goes first, so that no long case is left running alone at the end.
-        mutants.sort_by_cached_key(|&mutant| {
-            let reach = lab.guards.slot(mutant).and_then(|slot| suite.baseline.reach(slot));
-            let tests = reach.map(|reach| reach.tests.iter().map(|&(test, _)| test).collect());
-            tests.map(|tests| std::cmp::Reverse(suite.baseline.duration(&tests)))
-        });
+        longest_first(lab, &mut mutants, |_| vec![suite]);
         let panel =
             has_last_word.then(|| Panel::new(lab, std::slice::from_ref(suite), self.prober.shelf(None)));
         self.each(mutants, async |case| {
@@ -126,6 +132,7 @@ impl<'a> Schedule<'a> {
             if open.is_empty() {
                 return Ok(());
             }
+            longest_first(lab, &mut open, |mutant| panel.reaching(mutant));
             self.each(open, async |case| case.conclude(lab, &panel, &self.killers).await.map(Some)).await?;
         }
     }

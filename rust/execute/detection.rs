@@ -48,6 +48,15 @@ pub fn verdict(suite: &str, ran: &Ran) -> Verdict {
     }
 }
 
+pub fn build_failed(words: &str) -> Verdict {
+    Verdict {
+        outcome: Outcome::Errored,
+        detail: Some("its build failed, though not because of the code".to_owned()),
+        output_tail: excerpt(words),
+        ..Verdict::default()
+    }
+}
+
 /// From the first sign of failure on, or the end of the output if there is none.
 pub fn excerpt(output: &str) -> Option<String> {
     let signs = ["--- FAIL", "panic: ", "fatal error: ", "WARNING: DATA RACE"]

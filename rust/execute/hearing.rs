@@ -1,22 +1,19 @@
 //! Puts one mutant to one suite, and believes a failure only once it has a witness: a test that
 //! passes without the mutant, run the same way.
-//!
-//! How much that takes depends on what the test did in the baseline. A deterministic one is its own
-//! control. One that depends on chance must fail again. One that uses files, ports or a database
-//! must pass without the mutant and then fail again.
 
 use std::sync::Mutex;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
+use super::burden::Burden;
+use super::fidelity::{Failure, Fidelity};
 use super::plan;
 use super::precedent::Trace;
 use crate::error::{Code, Result};
-use crate::lab::{Ending, Lab, Overrun, Ran, Turn};
-use crate::probe::{Alone, Effects, Steadiness, Subject, Suite, TestSet};
+use crate::instrument::Effects;
+use crate::lab::{Lab, Ran, Turn};
+use crate::probe::{Alone, Steadiness, Subject, Suite, TestSet};
 use crate::record::Arming;
 
-/// A failure that took longer than this may be a test's own deadline passing on a busy machine.
-const PROMPT: Duration = Duration::from_millis(100);
 /// How often tests that fail by themselves get to pass.
 const CHANCES: usize = 8;
 
@@ -93,89 +90,78 @@ impl<'a> Hearing<'a> {
         }
     }
 
-    /// A mutant that changed no value caused no failure.
-    fn is_blameless(&self, ran: &Ran) -> bool {
-        self.slot().is_some_and(|slot| !ran.log.is_infected(slot))
+    fn fidelity(&self, set: &TestSet, ran: &Ran, culprit: Option<usize>) -> Fidelity {
+        let (baseline, functions) = (&self.suite.baseline, &self.lab.guards.functions);
+        let fidelity = match (self.slot(), culprit) {
+            _ if set.len() == baseline.tests.len() => return Fidelity::all(true),
+            (Some(slot), Some(culprit)) => Failure { baseline, functions, set, slot, log: &ran.log, culprit }
+                .fidelity(&self.suite.trusted()),
+            (slot, _) => Fidelity::all(slot.is_some() && ran.log.tests.is_empty()),
+        };
+        Fidelity { has_all_setup: fidelity.has_all_setup && !self.suite.is_entangled(), ..fidelity }
+    }
+
+    /// What the tests that can have had a part in a failure may do.
+    fn effects_behind(&self, set: &TestSet, ran: &Ran, culprit: Option<usize>) -> Effects {
+        let baseline = &self.suite.baseline;
+        let mut involved = match culprit {
+            Some(test) => plan::with_setup(baseline, [test].into()),
+            None if ran.culprit().is_some() => return Effects::ALL,
+            None => set.clone(),
+        };
+        involved.extend(set.iter().filter(|&&test| baseline.tests[test].footprint.left_goroutines > 0));
+        baseline.effects_in_a_shared_world(&involved)
     }
 
     async fn cross_examine(&self, set: &TestSet, ran: Ran) -> Result<Answer> {
-        let (suite, baseline) = (self.suite, &self.suite.baseline);
-        let culprit = ran.culprit().and_then(|name| baseline.named(name));
+        let suite = self.suite;
+        let culprit = ran.culprit().and_then(|name| suite.baseline.named(name));
         if culprit.is_none() && suite.is_unreliable() {
             return self.try_flaky_tests(set).await;
         }
         if culprit.is_some_and(|test| suite.flaky().contains(&test)) {
             return Ok(Answer::Restart);
         }
-        let is_whole = set.len() == baseline.tests.len();
-        let is_faithful = is_whole
-            || match (self.slot(), culprit) {
-                _ if suite.is_entangled() => false,
-                (Some(_), Some(test)) => {
-                    plan::is_faithful(baseline, set, test, &ran.log, &self.lab.guards.functions)
-                }
-                (Some(_), None) => ran.log.tests.is_empty(),
-                (None, _) => false,
-            };
-        let mut involved =
-            culprit.map_or_else(|| set.clone(), |test| plan::with_setup(baseline, [test].into()));
-        involved.extend(set.iter().filter(|&&test| baseline.tests[test].footprint.left_goroutines > 0));
-        let is_unprobed = culprit.is_none() && ran.culprit().is_some();
-        let effects = if is_unprobed { Effects::ALL } else { baseline.effects(&involved) };
-        let is_shortage = ran.met_a_shortage();
-        let is_runaway =
-            matches!(ran.ending, Ending::Stopped(Overrun::Steps | Overrun::Cpu(_) | Overrun::Memory(_)));
-        let only_waited = matches!(ran.ending, Ending::Stopped(Overrun::Idle(_) | Overrun::Timeout(_)));
-        let would_repeat_with = |effects: Effects| {
-            !is_shortage
-                && if is_runaway {
-                    !effects.is_external()
-                } else {
-                    effects.is_deterministic() && !only_waited
-                }
-        };
-        let needs_control_with =
-            |effects: Effects| effects.is_external() || is_shortage || ran.usage.wall > PROMPT;
-        let (would_repeat, needs_control) = (would_repeat_with(effects), needs_control_with(effects));
-        let is_blameless = self.is_blameless(&ran);
-        if is_faithful && would_repeat && !is_blameless && (is_whole || culprit.is_none()) {
+        let (is_whole, is_blameless) =
+            (set.len() == suite.baseline.tests.len(), ran.is_blameless(self.slot()));
+        let (fidelity, burden) =
+            (self.fidelity(set, &ran, culprit), Burden::of(&ran, self.effects_behind(set, &ran, culprit)));
+        let is_plain = fidelity.is_whole() && burden == Burden::None && !is_blameless;
+        if is_plain && (is_whole || culprit.is_none()) {
             return Ok(Answer::Detected(ran.into()));
         }
 
         // The culprit alone is the cheapest control, and the cheapest thing to run again.
-        if let Some(test) = culprit.filter(|_| self.slot().is_some() && !is_blameless) {
+        let may_stand_alone = self.slot().is_some() && !is_blameless && fidelity.has_seen_setup;
+        if let Some(test) = culprit.filter(|_| may_stand_alone) {
             let (alone, by_itself) = (TestSet::from([test]), suite.alone(self.lab, test).await?);
-            if is_faithful && would_repeat && by_itself != Alone::Fails {
-                return Ok(Answer::Detected(ran.into()));
-            }
-            // A test can run the same code on other values, so likeness settles only what was not seen.
-            let seen_setup = &plan::with_seen_setup(baseline, alone.clone()) & &suite.trusted();
-            let stands_for_the_suite = match by_itself {
-                _ if !seen_setup.is_subset(set) => false,
-                Alone::Alike => true,
-                Alone::Passes if is_faithful => true,
-                Alone::Passes => {
-                    seen_setup != alone && suite.is_alike_after(self.lab, test, seen_setup).await?
-                }
-                Alone::Fails => false,
-            };
-            if stands_for_the_suite {
+            let own_burden = match by_itself {
+                Alone::Fails => None,
+                _ if is_plain => return Ok(Answer::Detected(ran.into())),
                 // A test that needs none of the others is not touched by what they may do.
-                let effects = if by_itself == Alone::Alike { baseline.effects(&alone) } else { effects };
-                if by_itself == Alone::Alike && would_repeat_with(effects) && (is_runaway || *set == alone) {
+                Alone::Alike => Some(Burden::of(&ran, suite.baseline.effects_in_a_shared_world(&alone))),
+                Alone::Passes if fidelity.has_all_setup || self.is_alike_after_seen_setup(test).await? => {
+                    Some(burden)
+                }
+                Alone::Passes => None,
+            };
+            let is_its_own = *set == alone || (ran.ran_away() && fidelity.is_undisturbed);
+            match own_burden {
+                Some(Burden::None) if by_itself == Alone::Alike && is_its_own => {
                     return Ok(Answer::Detected(ran.into()));
                 }
-                match self.repeat(&alone, needs_control_with(effects)).await? {
+                Some(burden) => match self.repeat(&alone, burden == Burden::Control).await? {
                     Answer::Passed(pass) if *set == alone => return self.weigh(set, *pass).await,
                     Answer::Passed(_) | Answer::Unclear => {}
                     settled => return Ok(settled),
-                }
+                },
+                None => {}
             }
         }
-        if !is_faithful && !suite.trusted().is_subset(set) {
+        if !fidelity.is_whole() && !suite.trusted().is_subset(set) {
             return Ok(Answer::Unclear);
         }
-        match self.repeat(set, needs_control || is_blameless || !is_whole).await? {
+        match self.repeat(set, burden == Burden::Control || is_blameless || !is_whole).await? {
             Answer::Passed(pass) => self.weigh(set, *pass).await,
             Answer::Unclear => {
                 // These tests fail with no mutant, although they seemed to need none of the others.
@@ -186,14 +172,25 @@ impl<'a> Hearing<'a> {
         }
     }
 
+    async fn is_alike_after_seen_setup(&self, test: usize) -> Result<bool> {
+        let tests = &plan::with_seen_setup(&self.suite.baseline, [test].into()) & &self.suite.trusted();
+        Ok(tests.len() > 1 && self.suite.is_alike_after(self.lab, test, tests).await?)
+    }
+
     /// Runs the mutant again. Where tests run one at a time, nothing comes between it and its control.
     async fn repeat(&self, set: &TestSet, needs_control: bool) -> Result<Answer> {
-        let (lab, suite) = (self.lab, self.suite);
+        let (lab, suite, failed_by) = (self.lab, self.suite, Instant::now());
         let control = if needs_control { Some(self.control().await?) } else { None };
         let turn = suite.turn(lab, set).await;
         let mut leaves_state = false;
         if let Some(control) = control {
-            match suite.check_steady(lab, control, set, 1, &turn).await? {
+            let steadiness = match control {
+                Subject::Guarded { .. } if !turn.is_exclusive() => {
+                    suite.check_steady_since(lab, set, failed_by, &turn).await?
+                }
+                _ => suite.check_steady(lab, control, set, 1, &turn).await?,
+            };
+            match steadiness {
                 Steadiness::Steady { needed_clearing } => leaves_state = needed_clearing,
                 unsteady => return self.explain(control, set, unsteady, turn).await,
             }
@@ -205,7 +202,7 @@ impl<'a> Hearing<'a> {
         if let Some(control) = control.filter(|_| leaves_state) {
             suite.check_steady(lab, control, set, 1, &turn).await?;
         }
-        if self.is_blameless(&again) {
+        if again.is_blameless(self.slot()) {
             suite.distrust(
                 lab,
                 again.culprit(),
@@ -230,7 +227,7 @@ impl<'a> Hearing<'a> {
         for _ in 0..MORE_RUNS {
             failures.extend(
                 Some(self.run_mutant(set, false, &turn).await?)
-                    .filter(|ran| !ran.passed() && !self.is_blameless(ran)),
+                    .filter(|ran| !ran.passed() && !ran.is_blameless(self.slot())),
             );
         }
         Ok(match failures.len() {

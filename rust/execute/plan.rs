@@ -9,7 +9,7 @@ use std::time::Duration;
 
 use crate::instrument::FunctionFacts;
 use crate::probe::{Baseline, Footprint, TestSet};
-use crate::record::{Hit, Log, LoggedTest, UNKNOWN};
+use crate::record::{Hit, Log, UNKNOWN};
 
 /// Less than this is not worth another process or a closer look.
 const NEGLIGIBLE: Duration = Duration::from_millis(1);
@@ -135,23 +135,7 @@ pub fn stages(
     stages
 }
 
-/// Whether a failure in `culprit` came from the state that the whole suite would have given it.
-pub fn is_faithful(
-    baseline: &Baseline,
-    set: &TestSet,
-    culprit: usize,
-    log: &Log,
-    functions: &HashMap<u32, FunctionFacts>,
-) -> bool {
-    // The mutant may have led the tests into functions that they never enter without it.
-    let hits = log.all_hits().filter(|hit| baseline.ambient.binary_search(hit).is_err()).collect();
-    let mut seen = baseline.footprint(&LoggedTest { hits, ..LoggedTest::default() }, log, functions);
-    let began = log.tests.iter().filter_map(|test| baseline.position(test.index));
-    seen.touches.extend(began.flat_map(|test| &baseline.tests[test].footprint.touches));
-    baseline.ordered && !lacks_setup(baseline, set, culprit, &seen)
-}
-
-fn lacks_setup(baseline: &Baseline, set: &TestSet, test: usize, footprint: &Footprint) -> bool {
+pub fn lacks_setup(baseline: &Baseline, set: &TestSet, test: usize, footprint: &Footprint) -> bool {
     let mut left_out = (0..baseline.tests.len()).filter(|other| !set.contains(other));
     left_out.any(|other| {
         may_precede(baseline, other, test) && footprint.depends_on(&baseline.tests[other].footprint)
@@ -199,16 +183,17 @@ pub fn is_settled(
 }
 
 #[cfg(test)]
-mod tests {
+pub(super) mod tests {
     use super::*;
     use crate::probe::Test;
+    use crate::record::LoggedTest;
 
-    const VARIABLE: u32 = 7;
-    const SLOT: u32 = 9;
-    const READER: u32 = 11;
+    pub const VARIABLE: u32 = 7;
+    pub const SLOT: u32 = 9;
+    pub const READER: u32 = 11;
 
     /// Each test is its milliseconds, and `r` if it reads the variable, `w` if it sets it, `?` if it may.
-    fn suite(tests: &[(u64, char)]) -> Baseline {
+    pub fn suite(tests: &[(u64, char)]) -> Baseline {
         let mut baseline = Baseline::default();
         baseline.ordered = true;
         for (index, &(milliseconds, usage)) in tests.iter().enumerate() {
@@ -230,7 +215,7 @@ mod tests {
         stages(&baseline, Some(&affected.iter().copied().collect()), &baseline.everything(), |_| 0)
     }
 
-    fn log_of(index: u32, hits: &[Hit], changed: &[(u32, u64)]) -> Log {
+    pub fn log_of(index: u32, hits: &[Hit], changed: &[(u32, u64)]) -> Log {
         let test = LoggedTest {
             index,
             hits: hits.to_vec(),
@@ -281,11 +266,7 @@ mod tests {
             HashMap::from([(READER, FunctionFacts { reads: vec![VARIABLE], ..FunctionFacts::default() })]);
         let usual = log_of(1, &[Hit::new(SLOT, true)], &[]);
         let astray = log_of(1, &[Hit::new(SLOT, true), Hit::new(READER, false)], &[]);
-        assert!(
-            is_faithful(&baseline, &[1].into(), 1, &usual, &functions)
-                && is_settled(&baseline, &[1].into(), SLOT, &usual, &functions)
-        );
-        assert!(!is_faithful(&baseline, &[1].into(), 1, &astray, &functions));
+        assert!(is_settled(&baseline, &[1].into(), SLOT, &usual, &functions));
         assert!(!is_settled(&baseline, &[1].into(), SLOT, &astray, &functions));
     }
 }

@@ -13,8 +13,9 @@ use super::plan;
 use crate::cache::Shelf;
 use crate::cache::digest::{self, Digest};
 use crate::catalog::Mutant;
+use crate::instrument::Effects;
 use crate::lab::{Lab, Ran};
-use crate::probe::{Effects, Footprint, Reach, Suite, Test, TestSet};
+use crate::probe::{Footprint, Reach, Suite, Test, TestSet};
 use crate::record::{Hit, Log, LoggedTest};
 use crate::verdict::{Survival, Verdict};
 
@@ -24,6 +25,8 @@ pub enum Finding {
     /// With how long its processes ran.
     Undetected(Survival, u64),
     Rejected(String),
+    /// Never kept.
+    Errored(Verdict),
 }
 
 /// How far a mutant's influence may have gone beyond the tests that ran with it.
@@ -276,8 +279,12 @@ fn ahead_of_a_kill(suite: &Suite, reach: &Reach, trace: &Trace, seen: &Footprint
             .filter(|&&(test, infected)| infected && is_tried_first(test))
             .map(|&(test, _)| test),
     );
+    // What an earlier test left because of the mutant, any that uses the same state could undo.
+    let may_rest_on_leftovers = trace.spread > Spread::Nowhere && trace.began.len() > 1;
     let sets_up = |&test: &usize| {
-        plan::may_precede(baseline, test, witness) && seen.depends_on(&baseline.tests[test].footprint)
+        let other = &baseline.tests[test].footprint;
+        plan::may_precede(baseline, test, witness)
+            && (seen.depends_on(other) || may_rest_on_leftovers && seen.shares_a_variable_with(other))
     };
     tests.extend((0..baseline.tests.len()).filter(sets_up));
     plan::with_setup(baseline, tests)

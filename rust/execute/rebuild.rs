@@ -1,15 +1,17 @@
 //! Puts a mutant's plain edit to the suites that may notice more than its guard shows.
 
+use super::case::{Case, MOST_RESTARTS};
+use super::detection::build_failed;
 use super::hearing::{Answer, Hearing};
+use super::panel::Panel;
 use super::precedent::{Docket, Finding};
-use super::{Case, MOST_RESTARTS, Panel, excerpt};
 use crate::compile::{Built, PlainBuild};
 use crate::error::Result;
 use crate::go::packages::Package;
 use crate::lab::{EditedFile, Lab};
 use crate::probe::{HiddenReach, Subject, Suite};
 use crate::record::Arming;
-use crate::verdict::{Judgement, Outcome, Survival, Verdict};
+use crate::verdict::{Judgement, Survival};
 
 impl Case {
     /// Whether the suite may notice the mutant in a way that its guard, if any, cannot show.
@@ -97,8 +99,7 @@ impl Case {
         }
         self.is_from_cache = false;
         let Some(finding) = find(self).await? else { return Ok(None) };
-        let is_errored =
-            matches!(&finding, Finding::Detected(verdict) if verdict.outcome == Outcome::Errored);
+        let is_errored = matches!(finding, Finding::Errored(_));
         if let Some(docket) = docket.filter(|_| !is_errored && epoch == suite.map(Suite::epoch)) {
             docket.keep_whole(suite, finding.clone());
         }
@@ -145,12 +146,7 @@ fn accept<T>(built: Built<T>) -> std::result::Result<T, Finding> {
     match built {
         Built::Done(product) => Ok(product),
         Built::Rejected(words) => Err(Finding::Rejected(words)),
-        Built::Failed(words) => Err(Finding::Detected(Verdict {
-            outcome: Outcome::Errored,
-            detail: Some("its build failed, though not because of the code".to_owned()),
-            output_tail: excerpt(&words),
-            ..Verdict::default()
-        })),
+        Built::Failed(words) => Err(Finding::Errored(build_failed(&words))),
     }
 }
 

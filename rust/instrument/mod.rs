@@ -1,5 +1,6 @@
 //! Puts the selected mutants behind guards, in files that the compiler sees only through an overlay.
 
+mod facts;
 mod overlay;
 mod slots;
 
@@ -12,18 +13,11 @@ use crate::catalog::{Catalog, edit};
 use crate::discover::{Discovery, RUNTIME};
 use crate::error::Result;
 use crate::go::naming::is_test;
-use crate::record::{MOST_WRITERS, SlotTable};
+use crate::record::{ENVIRONMENT, MOST_WRITERS, SlotTable};
 use crate::workspace::Workspace;
 use crate::{files, gohelper};
+pub use facts::{Effects, FunctionFacts};
 pub use overlay::Overlay;
-
-/// What a function's own body may do. The variables are slots.
-#[derive(Debug, Default)]
-pub struct FunctionFacts {
-    pub effects: u8,
-    pub reads: Vec<u32>,
-    pub writes: Vec<u32>,
-}
 
 /// Each package's slots, by import path.
 type Ranges<'a> = BTreeMap<&'a str, Range<u32>>;
@@ -56,7 +50,16 @@ impl<'a> Guards<'a> {
         let functions = function_facts(discovery, &bases);
         let writers: Vec<_> = functions
             .iter()
-            .flat_map(|(&function, facts)| facts.writes.iter().map(move |&variable| [function, variable]))
+            .flat_map(|(&function, facts)| {
+                // A library may write any variable that it was once given a pointer to, as `flag.Set` does.
+                let through_a_library = Effects(facts.effects).writes_world().then_some(ENVIRONMENT);
+                facts
+                    .writes
+                    .iter()
+                    .copied()
+                    .chain(through_a_library)
+                    .map(move |variable| [function, variable])
+            })
             .collect();
         if writers.len() > MOST_WRITERS {
             return Err(slots::too_large());
@@ -263,7 +266,8 @@ fn function_facts(discovery: &Discovery, bases: &[u32]) -> HashMap<u32, Function
         .flat_map(|(file, base)| file.functions.iter().map(move |function| (base + function.slot, function)));
     functions
         .map(|(slot, f)| {
-            (slot, FunctionFacts { effects: f.effects, reads: slots(&f.reads), writes: slots(&f.writes) })
+            let [reads, writes, assigns] = [&f.reads, &f.writes, &f.assigns].map(|names| slots(names));
+            (slot, FunctionFacts { effects: f.effects, reads, writes, assigns })
         })
         .collect()
 }

@@ -7,7 +7,7 @@ use std::time::Duration;
 use bytesize::ByteSize;
 
 use crate::config::Settings;
-use crate::process::Usage;
+use crate::process::{SleepsPast, Usage};
 
 const STEP_FACTOR: u64 = 1000;
 /// A test that runs few loops still gets a million steps.
@@ -138,7 +138,12 @@ impl<'a> Watchdog<'a> {
         self.is_spinning && usage.wall > usage.fair + CPU_WITH_STEPS
     }
 
-    pub fn review(&mut self, usage: &Usage, progress: Option<Progress>) -> Option<Overrun> {
+    pub fn review(
+        &mut self,
+        usage: &Usage,
+        progress: Option<Progress>,
+        sleeps_past: SleepsPast,
+    ) -> Option<Overrun> {
         let budget = self.budget;
         let (test, steps) = progress.map_or((None, 0), |progress| (progress.test, progress.steps));
         if test != self.test {
@@ -163,7 +168,7 @@ impl<'a> Watchdog<'a> {
         self.is_spinning |= steps > step_limit && budget.timeout.is_none();
         // A listener may be waiting for another process to call, as it would have in the baseline.
         let has_waited = usage.idle_streak > Duration::from_millis(50) + expected.idle * IDLE_FACTOR;
-        let is_stuck_for = |limit| has_waited && usage.asleep_for > limit;
+        let is_stuck_for = |limit| has_waited && sleeps_past(limit);
         match budget.timeout {
             _ if usage.memory > budget.memory => Some(Overrun::Memory(budget.memory)),
             Some(limit) if usage.fair > limit => Some(Overrun::Timeout(limit)),
@@ -189,8 +194,8 @@ mod tests {
         ];
         let budget = Budget { by_test: by_test.into(), memory: 1 << 30, ..Budget::default() };
         let mut watchdog = Watchdog::new(&budget);
-        watchdog.review(&Usage::default(), Some(Progress { test: Some(test), steps: 0 }));
-        watchdog.review(&usage, Some(Progress { test: Some(test), steps }))
+        watchdog.review(&Usage::default(), Some(Progress { test: Some(test), steps: 0 }), &|_| false);
+        watchdog.review(&usage, Some(Progress { test: Some(test), steps }), &|_| false)
     }
 
     #[test]
@@ -221,7 +226,7 @@ mod tests {
         let held_back = |steps, fair| {
             let (mut watchdog, usage) =
                 (Watchdog::new(&budget), Usage { wall: SECOND, fair, ..Usage::default() });
-            watchdog.review(&usage, Some(Progress { test: None, steps }));
+            watchdog.review(&usage, Some(Progress { test: None, steps }), &|_| false);
             watchdog.was_held_back(&usage)
         };
         assert!(held_back(1 << 30, SECOND / 10) && !held_back(1 << 30, SECOND) && !held_back(1, SECOND / 10));
@@ -234,9 +239,9 @@ mod tests {
 
     #[test]
     fn a_sleeper_ends_early_only_if_its_timer_is_past_the_budget() {
-        let asleep =
-            |seconds| Usage { idle_streak: SECOND, asleep_for: seconds * SECOND, ..Usage::default() };
-        assert_eq!(review(asleep(11), 0, 0), Some(Overrun::Stuck));
-        assert_eq!(review(asleep(9), 0, 0), None);
+        let (budget, usage) = (Budget::default(), Usage { idle_streak: SECOND, ..Usage::default() });
+        let asleep = |seconds| Watchdog::new(&budget).review(&usage, None, &|limit| seconds * SECOND > limit);
+        assert_eq!(asleep(11), Some(Overrun::Stuck));
+        assert_eq!(asleep(9), None);
     }
 }

@@ -6,7 +6,7 @@ use std::sync::Mutex;
 use camino::{Utf8Path, Utf8PathBuf};
 
 use super::trees::Stay;
-use super::{Program, Trial};
+use super::trial::{Program, Trial};
 use crate::error::{Code, Error, Result};
 use crate::go::test_command::join_quoted;
 use crate::instrument::{Guards, Overlay};

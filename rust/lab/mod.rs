@@ -6,10 +6,11 @@ mod launch;
 mod pool;
 mod ran;
 mod trees;
+mod trial;
 
 use std::collections::HashMap;
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::OnceLock;
+use std::sync::atomic::Ordering;
 
 use camino::Utf8PathBuf;
 use tokio::sync::{RwLock, RwLockReadGuard, RwLockWriteGuard};
@@ -18,9 +19,9 @@ use crate::catalog::Catalog;
 use crate::error::{Code, Error, Result, Warning};
 use crate::event::{Emit, Event};
 use crate::files;
-use crate::instrument::{Guards, Overlay};
-use crate::process::{Environment, Exit, Finished};
-use crate::record::{Orders, Record};
+use crate::instrument::Guards;
+use crate::process::{Exit, Finished};
+use crate::record::Record;
 use crate::workspace::Workspace;
 pub use budget::{Budget, Cost, Overrun};
 use budget::{Progress, Watchdog};
@@ -30,7 +31,8 @@ pub use launch::job;
 use pool::Pool;
 pub use ran::{Ending, Ran};
 use trees::Isolation;
-pub use trees::{OnWrites, Trees};
+pub use trees::Trees;
+pub use trial::{EditedFile, Extras, Program, Trial};
 
 /// How many processes may be alive for each job, when all but one of them only wait.
 const WORKERS_PER_JOB: usize = 16;
@@ -38,91 +40,6 @@ const WORKERS_PER_JOB: usize = 16;
 const MOST_CROWDED_RUNS: usize = 4;
 /// With less free space than this, a test's failure is not believed.
 const LEAST_FREE_SPACE: u64 = 4 << 20;
-
-/// A test binary or a test command, with what has been learnt about how it must be run.
-pub struct Program {
-    name: Arc<str>,
-    /// The user's directory in whose copy it runs.
-    pub directory: Utf8PathBuf,
-    pub may_start_programs: bool,
-    /// It builds the tests itself, in the tree that it runs in.
-    is_command: bool,
-    /// It must not use shared services while anything else does.
-    pub serial: AtomicBool,
-    isolation: Mutex<Isolation>,
-    /// It opens sources by the paths that were compiled into it, which are the shared tree's.
-    pub reads_shared_tree: AtomicBool,
-    /// What the programs that it builds get in place of all the guards.
-    pub overlay: Option<Overlay>,
-}
-
-impl Program {
-    pub fn new(workspace: &Workspace, name: &str, directory: Utf8PathBuf, may_start_programs: bool) -> Self {
-        // A reset must not pull a database from under another test.
-        let resets = !workspace.settings.reset.is_empty();
-        let serial =
-            AtomicBool::new(resets || workspace.command.serial || Lab::most_processes(workspace) == 1);
-        Self {
-            name: name.into(),
-            directory,
-            may_start_programs,
-            is_command: false,
-            serial,
-            isolation: Mutex::default(),
-            reads_shared_tree: AtomicBool::new(false),
-            overlay: None,
-        }
-    }
-
-    pub fn command(workspace: &Workspace) -> Self {
-        Self {
-            is_command: true,
-            ..Self::new(
-                workspace,
-                &workspace.settings.command.join(" "),
-                workspace.settings.root.directory.clone(),
-                true,
-            )
-        }
-    }
-
-    pub fn is_serial(&self) -> bool {
-        self.serial.load(Ordering::Relaxed)
-    }
-}
-
-/// A source file with one mutant's edit made.
-pub struct EditedFile {
-    /// The user's path.
-    pub path: Utf8PathBuf,
-    pub text: String,
-}
-
-pub struct Trial<'a> {
-    pub program: &'a Program,
-    /// The place in the catalogue of the mutant that it judges.
-    pub mutant: Option<usize>,
-    pub argv: Vec<String>,
-    /// `None` for a program without guards.
-    pub orders: Option<Orders<'a>>,
-    /// Written to the tree that it runs in.
-    pub edit: Option<&'a EditedFile>,
-    pub budget: &'a Budget,
-    /// Find out which sources it opens.
-    pub track_reads: bool,
-}
-
-/// What a caller of the API adds to a trial.
-#[derive(Default)]
-pub struct Extras<'a> {
-    pub environment: Environment,
-    /// Written to the tree that it runs in, which must be private.
-    pub files: &'a [EditedFile],
-    /// It gets a tree of its own at once, since it will write there.
-    pub is_private: bool,
-    /// Sees what it did to a tree, before that is undone.
-    pub on_writes: Option<OnWrites<'a>>,
-}
 
 /// The right to run processes that use services outside themselves.
 pub struct Turn<'a> {
@@ -316,12 +233,12 @@ impl<'a> Lab<'a> {
         });
         let mut watchdog = Watchdog::new(trial.budget);
         let Finished { exit, output, usage } = job
-            .supervise(|usage| {
+            .supervise(|usage, sleeps_past| {
                 record.count_steps();
                 let progress =
                     trial.orders.map(|_| Progress { test: record.current_test(), steps: record.steps() });
                 let crowding = share.is_crowding(usage).then_some(Stop::Crowding);
-                watchdog.review(usage, progress).map(Stop::Over).or(crowding)
+                watchdog.review(usage, progress, sleeps_past).map(Stop::Over).or(crowding)
             })
             .await?;
         (self.emit)(Event::EndedTestProcess { worker: number });
@@ -353,7 +270,7 @@ impl<'a> Lab<'a> {
         self.launcher.guards_flag(0, &self.workspace.tree, None)
     }
 
-    pub fn check_free_space(&self) -> Result<()> {
+    fn check_free_space(&self) -> Result<()> {
         let slot = &self.workspace.slot;
         let is_full =
             |path: &&Utf8PathBuf| fs4::available_space(path).is_ok_and(|free| free < LEAST_FREE_SPACE);
@@ -363,7 +280,7 @@ impl<'a> Lab<'a> {
             .map_or(Ok(()), |path| Err(Error::disk_full(path)))
     }
 
-    /// Runs `test.reset`, if there is one. The caller holds an exclusive turn.
+    /// Runs `test.reset`, if there is one. Nothing that uses the services may be running.
     pub async fn reset_services(&self) -> Result<()> {
         let settings = &self.workspace.settings;
         if settings.reset.is_empty() {
@@ -379,7 +296,7 @@ impl<'a> Lab<'a> {
         )?;
         let budget = Budget::unmeasured(false);
         let mut watchdog = Watchdog::new(&budget);
-        let finished = job.supervise(|usage| watchdog.review(usage, None)).await?;
+        let finished = job.supervise(|usage, sleeps_past| watchdog.review(usage, None, sleeps_past)).await?;
         if finished.exit == Ok(Exit::Code(0)) {
             return Ok(());
         }

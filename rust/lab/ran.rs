@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
-use super::Overrun;
+use super::budget::Overrun;
 use crate::process::Usage;
 use crate::record::{Log, Status};
 
@@ -31,13 +31,23 @@ pub struct Ran {
     pub log: Log,
     /// The guards found their record, and switched on the mutant if there was one.
     pub live: bool,
-    /// The sources that it opened, if it ran in a private tree.
+    /// The sources that were opened while it ran, if its trial tracked them.
     pub opened: BTreeSet<PathBuf>,
 }
 
 impl Ran {
     pub fn passed(&self) -> bool {
         self.ending == Ending::Passed
+    }
+
+    /// It used too much of something, where other endings only took too long.
+    pub fn ran_away(&self) -> bool {
+        matches!(self.ending, Ending::Stopped(Overrun::Steps | Overrun::Cpu(_) | Overrun::Memory(_)))
+    }
+
+    /// A mutant that can act only through the guard in `slot`, and changed no value, caused no failure.
+    pub fn is_blameless(&self, slot: Option<u32>) -> bool {
+        slot.is_some_and(|slot| !self.log.is_infected(slot))
     }
 
     pub fn met_a_shortage(&self) -> bool {

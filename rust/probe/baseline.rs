@@ -5,10 +5,10 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::footprint::{Effects, Footprint};
+use super::footprint::Footprint;
 use crate::cache::digest;
 use crate::config::Settings;
-use crate::instrument::FunctionFacts;
+use crate::instrument::{Effects, FunctionFacts};
 use crate::lab::{Budget, Cost, Ran};
 use crate::process::Usage;
 use crate::record::{Hit, Log, LoggedTest, Status};
@@ -231,6 +231,21 @@ impl Baseline {
     /// What a process that runs these tests may do.
     pub fn effects(&self, set: &TestSet) -> Effects {
         set.iter().fold(self.ambient_effects, |all, &test| all.and(self.tests[test].footprint.effects))
+    }
+
+    /// As [`Self::effects`]. Tests that only read the world are still at the mercy of any in the suite that
+    /// can leave something there, in another process or under another mutant.
+    pub fn effects_in_a_shared_world(&self, set: &TestSet) -> Effects {
+        let effects = self.effects(set);
+        let writers =
+            self.tests.iter().map(|test| test.footprint.effects).filter(|other| other.is_external());
+        writers.filter(|_| effects.reads_world()).fold(effects, Effects::and)
+    }
+
+    /// How long the tests take that reach a slot.
+    pub fn duration_reaching(&self, slot: u32) -> Duration {
+        let reaching = self.reach(slot).into_iter().flat_map(|reach| &reach.tests);
+        reaching.map(|&(test, _)| self.tests[test].duration).sum()
     }
 
     pub fn budget(&self, settings: &Settings) -> Budget {

@@ -8,72 +8,8 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use serde::{Deserialize, Serialize};
 
-use crate::instrument::FunctionFacts;
-use crate::record::{ENVIRONMENT, Hit, LoggedTest, UNKNOWN};
-
-/// The bits of `protocol.Effect` in the helper.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Effects(pub u8);
-
-impl Effects {
-    const VARIES: u8 = 1;
-    const READS_WORLD: u8 = 2;
-    const WRITES_WORLD: u8 = 4;
-    const EXTERNAL: u8 = 8;
-    const SPAWNS: u8 = 16;
-    const LOCATES: u8 = 32;
-    const NAMES_SOURCE: u8 = 64;
-    const STARTS: u8 = 128;
-    /// Line numbers are taken to matter only to code that is seen to ask for them.
-    pub const ALL: Self = Self(!Self::LOCATES);
-
-    pub fn of(hits: &[Hit], functions: &HashMap<u32, FunctionFacts>) -> Self {
-        Self(
-            hits.iter()
-                .filter_map(|hit| functions.get(&hit.slot()))
-                .fold(0, |all, function| all | function.effects),
-        )
-    }
-
-    pub fn and(self, other: Self) -> Self {
-        Self(self.0 | other.0)
-    }
-
-    /// It uses something that other processes can disturb.
-    pub fn is_external(self) -> bool {
-        self.0 & Self::EXTERNAL != 0
-    }
-
-    /// It may depend on the environment or on files.
-    pub fn reads_world(self) -> bool {
-        self.0 & Self::READS_WORLD != 0 || self.writes_world()
-    }
-
-    pub fn spawns(self) -> bool {
-        self.0 & Self::SPAWNS != 0
-    }
-
-    pub fn starts_programs(self) -> bool {
-        self.is_external() && self.0 & Self::STARTS != 0
-    }
-
-    pub fn names_source(self) -> bool {
-        self.0 & Self::NAMES_SOURCE != 0
-    }
-
-    pub fn reads_line_numbers(self) -> bool {
-        self.0 & Self::LOCATES != 0
-    }
-
-    pub fn writes_world(self) -> bool {
-        self.0 & (Self::WRITES_WORLD | Self::EXTERNAL) != 0
-    }
-
-    /// Two runs from the same state do the same.
-    pub fn is_deterministic(self) -> bool {
-        self.0 & (Self::VARIES | Self::EXTERNAL) == 0
-    }
-}
+use crate::instrument::{Effects, FunctionFacts};
+use crate::record::{ENVIRONMENT, LoggedTest, UNKNOWN};
 
 /// Stands for the environment, files, goroutines left running and other modules' variables.
 const WORLD: u32 = u32::MAX;
@@ -104,8 +40,12 @@ impl Footprint {
             touches.extend(function.reads.iter().chain(&function.writes));
             if function.writes.iter().any(&is_unknowable) {
                 // What cannot be seen may be an open file or a connection.
-                effects.0 |= Effects::WRITES_WORLD;
+                effects = effects.writing_world();
                 changes.insert(HIDDEN, UNKNOWN);
+            }
+            // Where fingerprints are blind, an assignment is taken for a change that was seen.
+            for variable in function.assigns.iter().filter(|&one| test.unmeasured || is_unknowable(one)) {
+                changes.insert(*variable, UNKNOWN);
             }
         }
         let prints = test.changed.values().copied();
@@ -121,12 +61,12 @@ impl Footprint {
             touches.insert(HIDDEN);
         }
         if test.parallel {
-            effects.0 |= Effects::VARIES;
+            effects = effects.varying();
         }
         if effects.writes_world() || test.left_goroutines > 0 {
             changes.insert(WORLD, UNKNOWN);
         }
-        if effects.0 & Effects::READS_WORLD != 0 {
+        if effects.mentions_world() {
             touches.extend([WORLD, ENVIRONMENT]);
         }
         touches.extend(changes.keys().filter(|&&variable| variable != HIDDEN));
@@ -158,6 +98,10 @@ impl Footprint {
     /// As [`Self::depends_on`], for changes that a fingerprint showed rather than ones that are assumed.
     pub fn depends_on_seen_change(&self, earlier: &Self) -> bool {
         earlier.changes.range(..=ENVIRONMENT).any(|(variable, _)| self.touches.contains(variable))
+    }
+
+    pub fn shares_a_variable_with(&self, other: &Self) -> bool {
+        self.touches.range(..ENVIRONMENT).any(|variable| other.touches.contains(variable))
     }
 
     /// The variables that two runs of one test cannot be shown to have left the same.

@@ -4,6 +4,7 @@ mod attempts;
 mod baseline;
 mod command;
 mod coverage;
+mod doubts;
 mod footprint;
 mod package;
 mod stored;
@@ -12,7 +13,7 @@ mod trust;
 
 pub use baseline::{Baseline, Reach, Test, TestSet};
 pub use command::probe_command;
-pub use footprint::{Effects, Footprint};
+pub use footprint::Footprint;
 pub use package::probe_package;
 pub use suite::{Alone, HiddenReach, Subject, Suite};
 pub use trust::Steadiness;

@@ -11,7 +11,6 @@ use super::baseline::Baseline;
 use super::coverage;
 use super::suite::{Subject, Suite};
 use super::trust::Steadiness;
-use crate::discover::may_start_programs;
 use crate::error::{Code, Result};
 use crate::go::packages::Package;
 use crate::lab::{Lab, Program, Ran, Trial};
@@ -115,12 +114,7 @@ pub(super) fn unprobed<'a>(
     guarded: Option<Utf8PathBuf>,
 ) -> Suite<'a> {
     let linked = lab.guards.discovery.scope.graph.test_closure(package);
-    let program = Program::new(
-        lab.workspace,
-        &package.import_path,
-        lab.workspace.original(&package.relative_dir),
-        may_start_programs(&linked, package),
-    );
+    let program = Program::of_package(lab.workspace, package, &linked);
     let mut suite = Suite::new(lab, Some(package), package.import_path.clone(), program);
     suite.linked = linked.iter().filter(|one| one.is_own()).map(|one| one.import_path.as_str()).collect();
     suite.guarded = OnceCell::new_with(guarded);

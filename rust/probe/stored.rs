@@ -7,15 +7,15 @@ use std::sync::atomic::Ordering;
 use serde::{Deserialize, Serialize};
 
 use super::baseline::Baseline;
-use super::footprint::Effects;
+use super::doubts::Doubts;
 use super::suite::{HiddenReach, Suite};
-use super::trust::Doubts;
 use super::{command, package};
 use crate::cache::digest::{self, Digest};
 use crate::cache::{Exposure, Shelf};
 use crate::error::Result;
 use crate::event::Event;
 use crate::go::packages::Package;
+use crate::instrument::Effects;
 use crate::lab::Lab;
 use crate::paths;
 use crate::record::Hit;

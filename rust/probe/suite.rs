@@ -1,16 +1,17 @@
 //! A package's tests, or a test command, with all that is known about them.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::PathBuf;
 use std::sync::atomic::Ordering;
 use std::sync::{Arc, Mutex, OnceLock};
+use std::time::Instant;
 
 use camino::{Utf8Path, Utf8PathBuf};
 use serde::{Deserialize, Serialize};
 use tokio::sync::OnceCell;
 
 use super::baseline::{Baseline, TestSet};
-use super::trust::Doubts;
+use super::doubts::Doubts;
 use crate::cache::Shelf;
 use crate::cache::digest::Digest;
 use crate::compile::{build_guarded, build_original};
@@ -49,6 +50,9 @@ pub enum Alone {
     Alike,
 }
 
+/// When the latest control of some tests began, if it passed. It is locked while one runs.
+type LastControl = tokio::sync::Mutex<Option<Instant>>;
+
 pub struct Suite<'a> {
     /// `None` for a test command.
     pub package: Option<&'a Package>,
@@ -73,6 +77,7 @@ pub struct Suite<'a> {
     pub(super) prints: OnceLock<Vec<Digest>>,
     alone: Vec<OnceCell<Alone>>,
     alike_after_setup: Vec<OnceCell<bool>>,
+    pub(super) controls: Mutex<HashMap<TestSet, Arc<LastControl>>>,
     original: OnceCell<Utf8PathBuf>,
     /// The slots that its processes can touch.
     table: Arc<SlotTable>,
@@ -100,6 +105,7 @@ impl<'a> Suite<'a> {
             prints: OnceLock::new(),
             alone: Vec::new(),
             alike_after_setup: Vec::new(),
+            controls: Mutex::default(),
             original: OnceCell::new(),
             table: lab.guards.table.clone(),
             doubts: Mutex::default(),

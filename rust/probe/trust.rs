@@ -1,16 +1,16 @@
 //! What is learnt about a suite from its failures with no mutant to blame.
 
-use std::collections::BTreeSet;
 use std::sync::atomic::Ordering;
-
-use serde::{Deserialize, Serialize};
+use std::time::Instant;
 
 use super::baseline::TestSet;
+use super::doubts::Doubts;
 use super::suite::{Subject, Suite};
 use crate::cache::Shelf;
-use crate::error::{Code, Error, Result, Warning};
+use crate::error::{Code, Error, Result};
 use crate::event::Event;
 use crate::lab::{Lab, Turn};
+use crate::record::Arming;
 
 pub enum Steadiness {
     Steady {
@@ -21,25 +21,6 @@ pub enum Steadiness {
     /// It failed while other processes could use the same services.
     Unsheltered(Option<String>),
     NeverPasses,
-}
-
-#[derive(Clone, Default, Serialize, Deserialize)]
-pub struct Doubts {
-    flaky: BTreeSet<String>,
-    /// It fails at times outside any test that can be named and left out.
-    unreliable: bool,
-    /// Its tests share state in a way that their footprints do not show.
-    entangled: bool,
-    /// Grows with each discovery, which puts earlier verdicts in doubt.
-    epoch: u32,
-    pub(super) warnings: Vec<Warning>,
-}
-
-impl Doubts {
-    pub(super) fn warn(&mut self, lab: &Lab, code: Code, message: String, fix: &str) {
-        self.warnings.push(Warning::new(code, &message, fix));
-        lab.warn(code, message, fix);
-    }
 }
 
 impl Suite<'_> {
@@ -85,6 +66,26 @@ impl Suite<'_> {
             }
             first => Ok(Steadiness::Steady { needed_clearing: first.is_some() }),
         }
+    }
+
+    /// As one pass of [`Self::check_steady`] with idle guards. Failures that wait for a control at the
+    /// same time share one, since any that begins after `since` and passes says the same.
+    pub async fn check_steady_since(
+        &self,
+        lab: &Lab<'_>,
+        set: &TestSet,
+        since: Instant,
+        turn: &Turn<'_>,
+    ) -> Result<Steadiness> {
+        let shared = self.controls.lock().unwrap().entry(set.clone()).or_default().clone();
+        let mut last_began = shared.lock().await;
+        if last_began.is_some_and(|began| began > since) {
+            return Ok(Steadiness::Steady { needed_clearing: false });
+        }
+        let (began, control) = (Instant::now(), Subject::Guarded { arming: Arming::Idle, edit: None });
+        let steadiness = self.check_steady(lab, control, set, 1, turn).await?;
+        *last_began = matches!(steadiness, Steadiness::Steady { .. }).then_some(began);
+        Ok(steadiness)
     }
 
     /// The tests that can be believed.

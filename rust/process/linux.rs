@@ -10,7 +10,7 @@ use std::time::Duration;
 use camino::Utf8Path;
 use rustix::process::{Pid, WaitOptions, getpid, set_child_subreaper, waitpid};
 
-use super::platform::{LEADERS, MARKER};
+use super::leaders::{LEADERS, MARKER};
 use super::stuck;
 use super::usage::Sample;
 
@@ -71,13 +71,13 @@ fn process_ids() -> impl Iterator<Item = (i32, u64)> {
 }
 
 /// The living processes that started no earlier than this one, oldest first.
-fn younger_processes() -> Vec<Process> {
+fn younger_processes(is_wanted: impl Fn(i32) -> bool) -> Vec<Process> {
     static OWN_START: LazyLock<u64> = LazyLock::new(|| read_stat("/proc/self/stat").map_or(0, |p| p.started));
     static ELDERS: Mutex<BTreeSet<(i32, u64)>> = Mutex::new(BTreeSet::new());
     let mut elders = ELDERS.lock().unwrap();
     let mut younger = Vec::new();
     for key in process_ids() {
-        if elders.contains(&key) {
+        if !is_wanted(key.0) || elders.contains(&key) {
             continue;
         }
         match read_stat(format!("/proc/{}/stat", key.0)) {
@@ -104,20 +104,23 @@ pub struct Census {
     marker: String,
     /// The CPU ticks of each member ever seen, by ID and start time.
     seen: HashMap<(i32, u64), u64>,
+    /// The tree's only process, if it was idle at the last sample.
+    sleeper: Option<i32>,
 }
 
 impl Census {
     pub fn new(leader: i32, marker: String) -> Self {
-        Self { leader, marker, seen: HashMap::new() }
+        Self { leader, marker, seen: HashMap::new(), sleeper: None }
     }
 
     fn take(&mut self) -> Vec<Process> {
-        let (younger, leaders) = (younger_processes(), LEADERS.lock().unwrap().clone());
+        let leaders = LEADERS.lock().unwrap().clone();
+        let younger = younger_processes(|id| id == self.leader || !leaders.contains(&id));
         // An orphan that bears no sign of its tree cannot belong to one that started after it.
-        let oldest_leader =
-            younger.iter().find(|process| leaders.contains(&process.id)).map(|leader| leader.started);
         let is_unclaimed = |orphan: &Process| {
-            orphan.is_adopted() && oldest_leader.is_none_or(|started| orphan.started < started)
+            let living = leaders.iter().filter_map(|id| read_stat(format!("/proc/{id}/stat")));
+            orphan.is_adopted()
+                && living.filter(|leader| leader.state != 'Z').all(|leader| orphan.started < leader.started)
         };
         let mut members: Vec<Process> = Vec::new();
         for process in younger {
@@ -146,15 +149,16 @@ impl Census {
         let pages: u64 = charged.map(|process| process.resident_pages).sum();
         let ticks: u64 = self.seen.values().sum();
         let runnable = members.iter().any(has_runnable_thread);
+        self.sleeper = members.first().filter(|_| members.len() == 1 && !runnable).map(|only| only.id);
         Sample {
             cpu: Duration::from_millis(ticks * 1000 / rustix::param::clock_ticks_per_second()),
             memory: pages * rustix::param::page_size() as u64,
             runnable,
-            asleep_for: match members.as_slice() {
-                [only] if !runnable => stuck::asleep_for(only.id).unwrap_or_default(),
-                _ => Duration::ZERO,
-            },
         }
+    }
+
+    pub fn sleeps_past(&self, limit: Duration) -> bool {
+        self.sleeper.is_some_and(|id| stuck::sleeps_past(id, limit))
     }
 }
 
@@ -174,7 +178,7 @@ pub fn strays(marker_prefix: &str, places: &[&Utf8Path]) -> Vec<i32> {
                 || marker_of(id).is_some_and(|marker| marker.starts_with(marker_prefix))
         })
     };
-    let orphans = younger_processes().into_iter().filter(Process::is_adopted).map(|orphan| orphan.id);
+    let orphans = younger_processes(|_| true).into_iter().filter(Process::is_adopted).map(|orphan| orphan.id);
     process_ids()
         .map(|(id, _)| id)
         .filter(|&id| id != std::process::id() as i32)

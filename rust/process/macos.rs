@@ -89,8 +89,12 @@ impl Census {
             ),
             memory: members.values().map(|info| info.ptinfo.pti_resident_size).sum(),
             runnable: members.values().any(|info| info.ptinfo.pti_numrunning > 0),
-            asleep_for: Duration::ZERO,
         }
+    }
+
+    /// It cannot be known here.
+    pub fn sleeps_past(&self, _limit: Duration) -> bool {
+        false
     }
 }
 

@@ -10,6 +10,8 @@ mod census;
 #[cfg(all(unix, not(target_os = "linux")))]
 #[path = "macos.rs"]
 mod census;
+#[cfg(unix)]
+mod leaders;
 #[cfg(target_os = "linux")]
 mod stuck;
 
@@ -36,7 +38,7 @@ use platform::Tree;
 pub use platform::suspend;
 pub use platform::{adopt_orphans, available_memory, end_strays};
 use usage::Meter;
-pub use usage::Usage;
+pub use usage::{Exit, Usage};
 
 /// Changes to the environment that this process has. `None` unsets a variable, and later entries win.
 pub type Environment = Vec<(OsString, Option<OsString>)>;
@@ -52,6 +54,9 @@ pub fn value_after(changes: &Environment, name: &str) -> Option<OsString> {
     change.map_or_else(|| std::env::var_os(name), |(_, value)| value.clone())
 }
 
+/// Says whether nothing can wake a tree within some time. That is costly to find out.
+pub type SleepsPast<'a> = &'a dyn Fn(Duration) -> bool;
+
 /// A program to run.
 pub struct Job {
     command: Command,
@@ -59,18 +64,6 @@ pub struct Job {
     owner: String,
     may_start_daemons: bool,
     output_kept: usize,
-}
-
-/// How a tree's leader ended.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Exit {
-    Code(i32),
-    Signal(i32),
-}
-
-impl Exit {
-    /// The kernel's out-of-memory killer and an operator both use this signal; a Go crash never does.
-    pub const KILLED: Self = Self::Signal(9);
 }
 
 /// All that a trusted tool printed.
@@ -156,7 +149,7 @@ impl Job {
     /// it by giving a reason.
     pub async fn supervise<Reason>(
         self,
-        review: impl FnMut(&Usage) -> Option<Reason>,
+        review: impl FnMut(&Usage, SleepsPast) -> Option<Reason>,
     ) -> Result<Finished<Reason>> {
         let program = self.command.get_program().to_owned();
         self.try_supervise(review).await.map_err(|error| cannot_run(&program, &error))
@@ -164,7 +157,7 @@ impl Job {
 
     async fn try_supervise<Reason>(
         mut self,
-        mut review: impl FnMut(&Usage) -> Option<Reason>,
+        mut review: impl FnMut(&Usage, SleepsPast) -> Option<Reason>,
     ) -> io::Result<Finished<Reason>> {
         let (reader, writer) = platform::pipe()?;
         self.command.stdout(writer.try_clone()?).stderr(writer);
@@ -177,7 +170,7 @@ impl Job {
                 biased;
                 ended = tree.finish() => break ended?,
                 () = tokio::time::sleep_until(meter.next_sample()), if reason.is_none() => {
-                    reason = review(meter.add(tree.sample()));
+                    reason = review(meter.add(tree.sample()), &|limit| tree.sleeps_past(limit));
                     if reason.is_some() {
                         tree.kill();
                     }

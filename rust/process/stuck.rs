@@ -7,8 +7,14 @@ use std::collections::{HashMap, HashSet};
 use std::fs;
 use std::time::Duration;
 
-/// How long the process is sure to sleep, counted from when it last ran. `None` if it may wake.
-pub fn asleep_for(id: i32) -> Option<Duration> {
+/// Whether the process is sure to sleep for longer than `limit`, counted from when it last ran.
+pub fn sleeps_past(id: i32, limit: Duration) -> bool {
+    // The kernel takes milliseconds to list the sockets, so they come last.
+    next_timer(id).is_some_and(|sleep| sleep > limit) && talks_only_to_itself(id) == Some(true)
+}
+
+/// `None` if a thread runs, or waits for something else.
+fn next_timer(id: i32) -> Option<Duration> {
     let mut sleep = Duration::MAX;
     let mut timed_futexes = 0;
     for task in fs::read_dir(format!("/proc/{id}/task")).ok()? {
@@ -24,7 +30,7 @@ pub fn asleep_for(id: i32) -> Option<Duration> {
         }
     }
     // The runtime's monitor thread has a timeout of its own, and wakes no goroutine by it.
-    (timed_futexes <= 1 && talks_only_to_itself(id)?).then_some(sleep)
+    (timed_futexes <= 1).then_some(sleep)
 }
 
 fn talks_only_to_itself(id: i32) -> Option<bool> {

@@ -1,10 +1,8 @@
 //! A tree is a process group, plus whatever the census finds to have left it.
 
-use std::collections::BTreeSet;
 use std::io::{self, PipeWriter};
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::{Command, ExitStatus};
-use std::sync::Mutex;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 
@@ -13,15 +11,10 @@ use rustix::process::{Pid, Signal, getpid, kill_process, kill_process_group};
 use tokio::net::unix::pipe::Receiver;
 use tokio::signal::unix::{SignalKind, signal};
 
-use super::Exit;
 use super::census::{self, Census};
 pub use super::census::{adopt_orphans, available_memory};
-use super::usage::Sample;
-
-/// The variable that names a process's tree.
-pub const MARKER: &str = "GO_MUTANTS_TREE";
-
-pub static LEADERS: Mutex<BTreeSet<i32>> = Mutex::new(BTreeSet::new());
+use super::leaders::{LEADERS, MARKER};
+use super::usage::{Exit, Sample};
 
 pub fn pipe() -> io::Result<(Receiver, PipeWriter)> {
     let (reader, writer) = io::pipe()?;
@@ -61,6 +54,11 @@ impl Tree {
     pub fn sample(&mut self) -> Sample {
         self.needs_census = true;
         self.census.sample()
+    }
+
+    /// Whether nothing can wake the tree, as it was last sampled, within `limit`.
+    pub fn sleeps_past(&self, limit: Duration) -> bool {
+        self.census.sleeps_past(limit)
     }
 
     pub fn kill(&mut self) {

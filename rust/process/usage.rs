@@ -5,6 +5,18 @@ use std::time::{Duration, SystemTime};
 use serde::{Deserialize, Serialize};
 use tokio::time::Instant;
 
+/// How a tree's leader ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Exit {
+    Code(i32),
+    Signal(i32),
+}
+
+impl Exit {
+    /// The kernel's out-of-memory killer and an operator both use this signal; a Go crash never does.
+    pub const KILLED: Self = Self::Signal(9);
+}
+
 /// One look at a tree.
 #[derive(Clone, Copy, Default)]
 pub struct Sample {
@@ -12,8 +24,6 @@ pub struct Sample {
     pub memory: u64,
     /// Some thread is running, or waits for a CPU or the disk.
     pub runnable: bool,
-    /// Nothing can wake the tree for at least this long. Zero where that cannot be known.
-    pub asleep_for: Duration,
 }
 
 /// What a tree has used so far.
@@ -27,8 +37,6 @@ pub struct Usage {
     pub fair: Duration,
     /// How long it has now been idle without a break.
     pub idle_streak: Duration,
-    /// See [`Sample::asleep_for`].
-    pub asleep_for: Duration,
     pub memory: u64,
     pub peak_memory: u64,
     /// The engine or the whole machine stood still, so the tests' own clocks jumped.
@@ -87,7 +95,6 @@ impl Usage {
         self.fair += idle + worked;
         self.idle_streak = if idle > interval / 2 { self.idle_streak + idle } else { Duration::ZERO };
         self.cpu = self.cpu.max(sample.cpu);
-        self.asleep_for = sample.asleep_for;
         self.memory = sample.memory;
         self.peak_memory = self.peak_memory.max(sample.memory);
     }

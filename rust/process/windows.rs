@@ -26,8 +26,7 @@ use windows_sys::Win32::System::Threading::{
     CREATE_NEW_PROCESS_GROUP, CREATE_SUSPENDED, OpenThread, ResumeThread, THREAD_SUSPEND_RESUME,
 };
 
-use super::Exit;
-use super::usage::Sample;
+use super::usage::{Exit, Sample};
 
 pub fn pipe() -> io::Result<(ChildStdout, PipeWriter)> {
     let (reader, writer) = io::pipe()?;
@@ -91,7 +90,12 @@ impl Tree {
         let limits: JOBOBJECT_EXTENDED_LIMIT_INFORMATION =
             unsafe { self.query(JobObjectExtendedLimitInformation) };
         let runnable = cpu > std::mem::replace(&mut self.cpu_at_last_sample, cpu);
-        Sample { cpu, memory: limits.PeakJobMemoryUsed as u64, runnable, asleep_for: Duration::ZERO }
+        Sample { cpu, memory: limits.PeakJobMemoryUsed as u64, runnable }
+    }
+
+    /// It cannot be known here.
+    pub fn sleeps_past(&self, _limit: Duration) -> bool {
+        false
     }
 
     pub fn kill(&mut self) {

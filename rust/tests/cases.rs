@@ -1,7 +1,7 @@
 //! Runs each module in `testdata/traps` and `testdata/cases`, and checks its `// want RULE VERDICT` marks.
 //!
 //! A module is a txtar archive. Lines of its header may say:
-//! `dir:` where to run, `args:` for go-mutants, `flags:` for `go test` or a whole `command:`, `env: NAME=VALUE`,
+//! `dir:` where to run, `args:` and `jobs:` for go-mutants, `flags:` for `go test` or a whole `command:`, `env: NAME=VALUE`,
 //! `symlink: PATH -> TARGET`, `git: init`, `warns: CODE`, and `needs:` `cgo`, `unix` or `modules`.
 
 use std::fs;
@@ -43,8 +43,9 @@ fn check(archive: &str) {
         .map(|flags| format!("go test {flags} ./..."))
         .or(setting("command").map(str::to_owned));
     let args = format!(
-        "run --profile all --jobs 4 --json --report none {} -- {}",
+        "run --profile all --json --report none {} --jobs {} -- {}",
         setting("args").unwrap_or(""),
+        setting("jobs").unwrap_or("4"),
         command.unwrap_or_default()
     );
     let before = project.contents();
@@ -154,8 +155,10 @@ archives! {
         parallel_tests_and_teardown
         paths_from_runtime_caller
         race_detector
+        reader_after_a_leak
         rejected_by_another_package
         setup_that_changes_no_path
+        setup_that_fingerprints_miss
         shared_store_outside
         slow_tests_share_state
         state_behind_aliases

@@ -21,8 +21,8 @@ import (
 // body is what one function, or one expression, mentions outside nested function literals.
 type body struct {
 	effects protocol.Effect
-	// uses holds each package-level variable of the module, and whether it may be written.
-	uses map[*types.Var]bool
+	// uses holds each package-level variable of the module, and the most that is done to it.
+	uses map[*types.Var]access
 	// foreign holds the packages of other modules whose functions or variables it names.
 	foreign map[*types.Package]bool
 }
@@ -136,15 +136,22 @@ func (p *Program) effectsOf(b *body) protocol.Effect {
 func (p *Program) Describe(node ast.Node, function *protocol.Function) {
 	b := p.functions[node]
 	function.Effects = p.effectsOf(b)
-	for variable, mayWrite := range b.uses {
-		if p.tracked[variable] && mayWrite {
-			function.Writes = append(function.Writes, Name(variable))
-		} else if p.tracked[variable] {
+	for variable, access := range b.uses {
+		if !p.tracked[variable] {
+			continue
+		}
+		if access == readOnly {
 			function.Reads = append(function.Reads, Name(variable))
+		} else {
+			function.Writes = append(function.Writes, Name(variable))
+		}
+		if access == assigned {
+			function.Assigns = append(function.Assigns, Name(variable))
 		}
 	}
 	slices.Sort(function.Reads)
 	slices.Sort(function.Writes)
+	slices.Sort(function.Assigns)
 }
 
 // OfInitialisers returns what a file may do outside any function, as the program starts.

@@ -47,7 +47,7 @@ func (s *scan) file() {
 }
 
 func (s *scan) read(root ast.Node, atStart bool) *body {
-	b := &body{uses: map[*types.Var]bool{}, foreign: map[*types.Package]bool{}}
+	b := &body{uses: map[*types.Var]access{}, foreign: map[*types.Package]bool{}}
 	var path []ast.Node
 	ast.Inspect(root, func(node ast.Node) bool {
 		switch node := node.(type) {
@@ -140,7 +140,7 @@ func (s *scan) mention(b *body, name *ast.Ident, path []ast.Node, atStart bool) 
 			}
 			return
 		}
-		b.uses[object] = b.uses[object] || access != readOnly
+		b.uses[object] = max(b.uses[object], access)
 		if access == exposed || access == assigned && value == nil {
 			s.exposed = append(s.exposed, object)
 		} else if access == assigned {
@@ -162,10 +162,10 @@ type access int
 
 const (
 	readOnly access = iota
-	// assigned means that the variable, or something that it leads to, stands left of `=`.
-	assigned
-	// exposed means that it is changed in another way, or handed to code that could change it.
+	// exposed means that it is handed to code that could change it.
 	exposed
+	// assigned means that the variable, or something that it leads to, stands left of `=` or `++`.
+	assigned
 )
 
 // accessOf follows a variable out through fields, elements and dereferences to what is done with

@@ -197,6 +197,8 @@ type Function struct {
 	// Reads and Writes name the Variables that the body mentions, by what it may do to them.
 	Reads  []string `json:"reads,omitempty"`
 	Writes []string `json:"writes,omitempty"`
+	// Assigns names those of Writes that it does not merely hand to other code.
+	Assigns []string `json:"assigns,omitempty"`
 }
 
 // Variable is a package-level variable whose state a test might change.

@@ -31,7 +31,8 @@ func logState(testGoroutines int) {
 }
 
 // refreshFingerprints reads the other variables only if a suspect may have changed, since they
-// can change only by sharing memory with one.
+// can change only by sharing memory with one. Other modules' state, which has the environment's
+// slot, may always have.
 func refreshFingerprints() {
 	changed := fingerprints == nil
 	if changed {
@@ -40,6 +41,7 @@ func refreshFingerprints() {
 			tracker.TrackForGoMutants()
 		}
 	}
+	changed = changed || suspects[guard.Slots]
 	for slot := range suspects {
 		changed = refresh(slot) || fingerprints[slot].partial || changed
 	}

@@ -11,7 +11,6 @@ use tokio::sync::OnceCell;
 
 use crate::api::writes::Writes;
 use crate::compile::{self, Built, PlainBuild};
-use crate::discover::may_start_programs;
 use crate::error::{Code, Error, Result};
 use crate::execute::dependents;
 use crate::go::packages::Package;
@@ -144,15 +143,9 @@ impl<'a> Target<'a> {
     fn new(lab: &Lab<'a>, package: &'a Package, guarded: Option<Utf8PathBuf>, is_hooked: bool) -> Self {
         let (workspace, discovery) = (lab.workspace, lab.guards.discovery);
         let linked = discovery.scope.graph.test_closure(package);
-        let directory = workspace.original(&package.relative_dir);
         Self {
             package,
-            program: Program::new(
-                workspace,
-                &package.import_path,
-                directory,
-                may_start_programs(&linked, package),
-            ),
+            program: Program::of_package(workspace, package, &linked),
             guarded,
             is_hooked,
             is_opaque: !is_hooked || linked.iter().any(|one| discovery.opaque.contains(&one.import_path)),

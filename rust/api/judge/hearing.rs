@@ -52,9 +52,7 @@ pub async fn own_build<'a>(
     Ok(match trials.bench.own_build(trials.case.mutant, trials.target, for_fuzzing).await? {
         Built::Done(build) => Ok(build),
         Built::Rejected(words) => Err(rejected(&words)),
-        Built::Failed(words) => {
-            Err(undecided(Outcome::Errored, "its build failed, though not because of the code", &words))
-        }
+        Built::Failed(words) => Err(execute::build_failed(&words)),
     })
 }
 

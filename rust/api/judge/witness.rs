@@ -15,8 +15,8 @@ use tokio::sync::OnceCell;
 use super::trial::{Subject, Trials};
 use crate::error::Result;
 use crate::execute;
+use crate::instrument::Effects;
 use crate::lab::{Ending, Overrun, Ran, Turn};
-use crate::probe::Effects;
 use crate::process::{Environment, Usage};
 use crate::record::{Arming, Status};
 use crate::verdict::KillReason;
@@ -90,7 +90,7 @@ impl Controls {
         if let Some(objection) = control.borrow().objection(&first) {
             return Ok(objection);
         }
-        let is_blameless = |ran: &Ran| mutant.slot().is_some_and(|slot| !ran.log.is_infected(slot));
+        let is_blameless = |ran: &Ran| ran.is_blameless(mutant.slot());
         // The first run's memory limit could not take the control into account, which may be old by now.
         let ran_out = execute::verdict("", &first).kill_reason == Some(KillReason::Memory)
             || matches!(first.ending, Ending::Stopped(Overrun::Timeout(_)));
