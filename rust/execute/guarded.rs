@@ -66,8 +66,8 @@ pub async fn hear(
             (answer @ (Answer::Detected(_) | Answer::Restart), _) => return Ok(Some(answer)),
             (Answer::Doubtful(why), _) => doubt = Some(why),
             (Answer::Passed(ran), Stage::Proof(_)) => {
-                needs_whole |=
-                    !plan::is_settled(baseline, tests, slot, &ran.log, &hearing.lab.guards.functions);
+                needs_whole |= suite.objects_to_parts()
+                    || !plan::is_settled(baseline, tests, slot, &ran.log, &hearing.lab.guards.functions);
                 proof.filter(|_| !needs_whole).inspect(|proof| proof.keep(slot, &ran));
             }
             (Answer::Unclear, Stage::Proof(_)) => needs_whole = true,

@@ -40,6 +40,14 @@ impl Ran {
         self.ending == Ending::Passed
     }
 
+    /// It failed only once so many tests had all ended well.
+    pub fn failed_after(&self, tests: usize) -> bool {
+        self.ending == Ending::Failed
+            && tests > 0
+            && self.log.tests.len() == tests
+            && self.culprit().is_none()
+    }
+
     /// It used too much of something, where other endings only took too long.
     pub fn ran_away(&self) -> bool {
         matches!(self.ending, Ending::Stopped(Overrun::Steps | Overrun::Cpu(_) | Overrun::Memory(_)))

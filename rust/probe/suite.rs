@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::PathBuf;
-use std::sync::atomic::Ordering;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Instant;
 
@@ -17,7 +17,7 @@ use crate::cache::digest::Digest;
 use crate::compile::{build_guarded, build_original};
 use crate::error::{Code, Error, Result};
 use crate::go::packages::Package;
-use crate::lab::{Budget, EditedFile, Lab, Program, Ran, Trial, Turn};
+use crate::lab::{Budget, EditedFile, Ending, Lab, Program, Ran, Trial, Turn};
 use crate::record::{Arming, MOST_TESTS, Orders, SlotTable};
 
 /// What is put to the tests.
@@ -77,6 +77,8 @@ pub struct Suite<'a> {
     pub(super) prints: OnceLock<Vec<Digest>>,
     alone: Vec<OnceCell<Alone>>,
     alike_after_setup: Vec<OnceCell<bool>>,
+    /// With no mutant it fails after its last test if some were left out, as checks for unused snapshots do.
+    objects_to_parts: AtomicBool,
     pub(super) controls: Mutex<HashMap<TestSet, Arc<LastControl>>>,
     original: OnceCell<Utf8PathBuf>,
     /// The slots that its processes can touch.
@@ -105,6 +107,7 @@ impl<'a> Suite<'a> {
             prints: OnceLock::new(),
             alone: Vec::new(),
             alike_after_setup: Vec::new(),
+            objects_to_parts: AtomicBool::new(false),
             controls: Mutex::default(),
             original: OnceCell::new(),
             table: lab.guards.table.clone(),
@@ -194,7 +197,7 @@ impl<'a> Suite<'a> {
                 (lab.workspace.command.other.clone().unwrap_or_default(), None, edit)
             }
         };
-        let ran = lab.run(&Trial { mutant, orders, edit, ..self.plain_trial(argv) }, turn).await?;
+        let mut ran = lab.run(&Trial { mutant, orders, edit, ..self.plain_trial(argv) }, turn).await?;
         if orders.is_some() && !ran.live {
             let cause = format!("a test process of {} ended without switching its guards on", self.name);
             return Err(Error::new(
@@ -204,7 +207,19 @@ impl<'a> Suite<'a> {
             )
             .with_output(&ran.output));
         }
+        if set.len() < self.trusted().len() && ran.failed_after(set.len()) {
+            self.objects_to_parts
+                .fetch_or(orders.is_some_and(|o| o.arming == Arming::Watched), Ordering::Relaxed);
+            if self.objects_to_parts() {
+                ran.ending = Ending::Passed;
+            }
+        }
         Ok(ran)
+    }
+
+    /// If so, a part of it passes when its tests do, and only the whole suite shows a survival.
+    pub fn objects_to_parts(&self) -> bool {
+        self.objects_to_parts.load(Ordering::Relaxed)
     }
 
     /// Skips the flaky tests that are not in `set`, beside what the user skips.

@@ -1,7 +1,7 @@
 //! How far a run has come. Events arrive hundreds of times a second, so each only changes a few
 //! numbers here, and words are made when somebody looks.
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::{HashMap, HashSet, VecDeque};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -28,6 +28,8 @@ pub struct Board {
     standings: Vec<Standing>,
     /// The mutants of each package that is not probed yet.
     unprobed: HashMap<String, Vec<usize>>,
+    /// The mutants without a judgement that another package's tests reach.
+    awaited: HashSet<usize>,
     /// This shard's mutants, and how many of them have a judgement.
     pub total: usize,
     pub judged: usize,
@@ -122,6 +124,11 @@ impl Board {
     }
 
     fn note_reach(&mut self, probed: &ProbedPackage) {
+        let is_awaited = |&&mutant: &&usize| {
+            self.standings[mutant] <= Standing::Withstood
+                && self.catalog.mutants[mutant].package != probed.package
+        };
+        self.awaited.extend(probed.reach.keys().filter(is_awaited));
         for mutant in self.unprobed.remove(&probed.package).unwrap_or_default() {
             if self.standings[mutant] == Standing::Waiting && !probed.reach.contains_key(&mutant) {
                 self.stand(mutant, Standing::Cheap);
@@ -136,6 +143,10 @@ impl Board {
             Ok(Outcome::Survived) if !self.is_accepted(mutant) => Standing::Survived,
             _ => Standing::Unscored,
         };
+        // Its second round is an answer too.
+        if self.awaited.remove(&mutant) && self.standings[mutant] == Standing::Withstood {
+            self.pace.iter_mut().for_each(|(_, answers)| *answers += 1);
+        }
         if self.stand(mutant, standing) <= Standing::Withstood {
             self.judged += 1;
             self.cached += usize::from(cached);
@@ -185,7 +196,11 @@ impl Board {
 
     pub fn time_left(&self) -> Option<Duration> {
         let (since, answers) = self.pace.filter(|&(_, answers)| answers >= LEAST_SAMPLE)?;
-        let open = self.count(Standing::Waiting) + self.count(Standing::Tried);
+        let is_resting =
+            |&&mutant: &&usize| matches!(self.standings[mutant], Standing::Cheap | Standing::Withstood);
+        let open = self.count(Standing::Waiting)
+            + self.count(Standing::Tried)
+            + self.awaited.iter().filter(is_resting).count();
         (open > 0).then(|| (self.elapsed - since).mul_f64(open as f64 / answers as f64))
     }
 
@@ -288,6 +303,19 @@ pub(super) mod tests {
             under_way("m.go").status(),
             "0:10 execute, 20 of 100, about 25 s left, score so far 75.0%"
         );
+    }
+
+    #[test]
+    fn the_time_left_counts_mutants_that_wait_for_another_packages_tests() {
+        let mut board = under_way("m.go");
+        let reach = (80..100).map(|mutant| (mutant, Vec::new())).collect();
+        board.observe(&Event::Probed(ProbedPackage {
+            package: "other".to_owned(),
+            tests: Vec::new(),
+            reach,
+        }));
+        (80..100).for_each(|mutant| board.observe(&Event::Withstood { mutant }));
+        assert_eq!(board.time_left(), Some(Duration::from_secs(30)));
     }
 
     #[test]

@@ -162,6 +162,7 @@ archives! {
         shared_store_outside
         slow_tests_share_state
         state_behind_aliases
+        teardown_that_counts_tests
         test_flags
         tests_that_call_tools
         tests_that_read_the_source
