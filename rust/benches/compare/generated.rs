@@ -36,15 +36,19 @@ fn generate(packages: usize, functions: usize, slow_part: &str) -> Module {
 
 /// Each function has ten mutants at the default profile.
 pub fn print_scale(jobs: usize) {
-    crate::print_heading(&["Command", "Mutants", "Seconds", "Peak MB"]);
-    for packages in [10, 100] {
-        let module = generate(packages, 100, "");
+    crate::print_heading(&["Command", "Packages", "Mutants", "Seconds", "Peak MB"]);
+    for (packages, functions) in [(1, 100), (1, 1000), (10, 100), (100, 100)] {
+        let module = generate(packages, functions, "");
         for (command, options) in [("list", String::new()), ("run", format!("--jobs {jobs}"))] {
             module.edit_each_package();
             let timed = module.go_mutants(&format!("{command} --json {options}"));
             let document: serde_json::Value = serde_json::from_slice(&timed.stdout).unwrap();
             let mutants = document["mutants"].as_array().unwrap().len();
-            println!("| {command} | {mutants} | {:.1} | {} |", timed.seconds, timed.peak_megabytes());
+            println!(
+                "| {command} | {packages} | {mutants} | {:.2} | {} |",
+                timed.seconds,
+                timed.peak_megabytes()
+            );
         }
     }
 }

@@ -14,7 +14,7 @@ use crate::timed::Timed;
 const NEVER_CALLED: &str = "\nfunc neverCalled(a int) int { return a - 31415926 }\n";
 const RUNS: usize = 3;
 
-/// The best times of the root package's tests, plain and with guards.
+/// The best times of the first package's tests, plain and with guards.
 async fn measure(module: &Module) -> (f64, f64) {
     let (file, text) = module.files.first().expect("the module has a package");
     fs::write(file, format!("{text}{NEVER_CALLED}")).unwrap();

@@ -41,7 +41,7 @@ struct Options {
     /// Time the tests with idle guards against the plain ones instead
     #[arg(long, group = "instead")]
     guards: bool,
-    /// Time generated modules of 10,000 and 100,000 mutants instead
+    /// Time generated modules of 1,000 to 100,000 mutants instead
     #[arg(long, group = "instead")]
     scale: bool,
     /// Time generated modules whose tests sleep or are slow to start instead

@@ -10,16 +10,11 @@ use crate::gremlins;
 use crate::module::Module;
 use crate::timed::{Timed, median_of_quick};
 
-/// The nearest to gremlins' five default mutant types.
-const MATCHED: &str = "--operator comparison,integer-arithmetic,float-arithmetic,incr-to-decr,decr-to-incr";
-
-fn run_after_an_edit(module: &Module, jobs: usize, selection: &str) -> (Timed, RunReport) {
-    let timed = median_of_quick(|| {
+fn after_an_edit(module: &Module, args: &str) -> Timed {
+    median_of_quick(|| {
         module.edit_each_package();
-        module.go_mutants(&format!("run --json --report none --cache off --jobs {jobs} {selection}"))
-    });
-    let report = timed.report();
-    (timed, report)
+        module.go_mutants(args)
+    })
 }
 
 fn geometric_mean(ratios: &[f64]) -> f64 {
@@ -41,15 +36,16 @@ pub fn print(modules: &[PathBuf], jobs: usize, peer_cap: Option<Duration>) {
     let mut columns = vec!["Module", "Mutants", "Floor s", "Run s", "Run / floor", "Peak MB", "Phases ms"];
     columns.extend(["Killed / timed out / survived s", "Own CPU ms a process (processes)"]);
     if peer_cap.is_some() {
-        columns.extend(["gremlins s (judged of runnable)", "Matched s (mutants)"]);
-        columns.extend(["gremlins / run", "gremlins / matched"]);
+        columns.extend(["gremlins s (judged of runnable)", "unleash s (judged)"]);
+        columns.extend(["gremlins / run", "gremlins / unleash"]);
     }
     crate::print_heading(&columns);
     let (mut over_floor, mut under_peer) = (Vec::new(), Vec::new());
     for path in modules {
         let module = Module::copy(path);
         let floor = module.floor();
-        let (run, report) = run_after_an_edit(&module, jobs, "");
+        let run = after_an_edit(&module, &format!("run --json --report none --cache off --jobs {jobs}"));
+        let report = run.report();
         let (timing, processes) = (&report.timing, report.timing.test_processes);
         let phases = timing.phases_ms.iter().map(|(phase, time)| format!("{phase:?} {time}").to_lowercase());
         let own = run.own_cpu.map_or(f64::NAN, |cpu| cpu.as_secs_f64() * 1000.0 / processes as f64);
@@ -59,19 +55,23 @@ pub fn print(modules: &[PathBuf], jobs: usize, peer_cap: Option<Duration>) {
         cells.extend([run.peak_megabytes(), phases.collect::<Vec<_>>().join(", "), profile(&report)]);
         cells.push(format!("{own:.2} ({processes})"));
         if let Some(cap) = peer_cap {
-            let (matched, report) = run_after_an_edit(&module, jobs, MATCHED);
-            let peer = gremlins::recorded_or_run(&module, jobs, cap, report.summary.timed_out);
+            let matched = after_an_edit(&module, &format!("unleash --workers {jobs}"));
+            let peer =
+                gremlins::recorded_or_run(&module, jobs, cap, gremlins::count(&matched, &["TIMED OUT"]));
             let (seconds, about) =
                 (peer.projected_seconds(), if peer.judged < peer.runnable { "~" } else { "" });
             under_peer.push(seconds / matched.seconds);
             cells.push(format!("{about}{seconds:.0} ({} of {})", peer.judged, peer.runnable));
-            cells.push(format!("{:.2} ({})", matched.seconds, report.summary.total));
+            cells.push(format!("{:.2} ({})", matched.seconds, gremlins::count(&matched, &gremlins::JUDGED)));
             cells.extend([run, matched].map(|ours| format!("{about}{:.0}", seconds / ours.seconds)));
         }
         println!("| {} |", cells.join(" | "));
     }
     println!("\nGeometric mean of run / floor: {:.1}", geometric_mean(&over_floor));
     if peer_cap.is_some() {
-        println!("Geometric mean of gremlins / matched: {:.0}", geometric_mean(&under_peer));
+        println!(
+            "Geometric mean of gremlins / unleash, projections (~) included: {:.0}",
+            geometric_mean(&under_peer)
+        );
     }
 }
