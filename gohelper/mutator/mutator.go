@@ -32,8 +32,8 @@ type Registration struct {
 
 var registered []Registration
 
-// Register adds a rule. go-mutants refuses to run if the name is taken, or holds anything but
-// letters, digits and the characters - _ . / :
+// Register adds a rule. go-mutants refuses to run if the name is taken, starts with -, holds --, or
+// holds anything but letters, digits and the characters - _ . / :
 func Register(name string, mutator Mutator) {
 	registered = append(registered, Registration{name, mutator})
 }

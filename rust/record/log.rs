@@ -19,7 +19,7 @@ const PARALLEL: u32 = 4;
 pub const UNKNOWN: u64 = 0;
 
 /// The hook fingerprints the environment as if it were a variable in this slot, past all real ones.
-pub const ENVIRONMENT: u32 = super::SLOTS;
+pub const ENVIRONMENT: u32 = super::layout::SLOTS;
 
 /// A guard or function that ran, and whether its mutant would have behaved differently.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]

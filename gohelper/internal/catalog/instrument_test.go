@@ -13,6 +13,7 @@ import (
 )
 
 func TestInstrumentedPackagePassesItsTests(t *testing.T) {
+	skipIfShort(t)
 	files := readDirectory(t, "testdata/legacy")
 	files["crlf.go"] = "\uFEFF// +build !nothing\r\n\r\npackage sample\r\n\r\nvar short = len(`a\r\nb`) + _gm\r\n"
 	files["tagged.go"] = "//go:build !nothing\n\npackage sample // comment\n\nvar long = short * 2"
@@ -111,6 +112,7 @@ func TestFilesGetOnlyWhatTheyAllow(t *testing.T) {
 }
 
 func TestSplicesGrowLinearlyWithNesting(t *testing.T) {
+	skipIfShort(t)
 	size := func(terms int) (bytes int) {
 		text := "package p; func f(a int, p bool) { println(a" + strings.Repeat(" + a | a", terms) + ", p" + strings.Repeat(" && p || !p", terms) + ") }"
 		for _, splice := range answer(t, requestFor(t, text))[0].Splices {
@@ -124,6 +126,7 @@ func TestSplicesGrowLinearlyWithNesting(t *testing.T) {
 }
 
 func TestIdleGuardsAreInlined(t *testing.T) {
+	skipIfShort(t)
 	m := newModule(t, "1.24", map[string]string{"file.go": read(t, "testdata/rules/rules.go"), "idioms.go": read(t, "testdata/rules/idioms.go")})
 	request := m.request()
 	request.Rules = rules.Names()

@@ -48,6 +48,7 @@ func (s subject) value(name string) string {
 }
 
 func TestGuardsBehaveAsPlainEditsInGeneratedCode(t *testing.T) {
+	skipIfShort(t)
 	world := read(t, "testdata/property/world.go")
 	generator := generator{random: rand.New(rand.NewPCG(*seed, 0))}
 	var subjects []subject
@@ -62,6 +63,7 @@ func TestGuardsBehaveAsPlainEditsInGeneratedCode(t *testing.T) {
 }
 
 func TestGuardsBehaveAsPlainEditsInAwkwardCode(t *testing.T) {
+	skipIfShort(t)
 	exact := func(results, value string) subject {
 		return subject{results: results, body: "return " + value, exact: `^(\w+-to-\w+|return-.*|nil-error-branch)$`}
 	}

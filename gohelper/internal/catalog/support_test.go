@@ -208,6 +208,13 @@ func readDirectory(t *testing.T, directory string) map[string]string {
 	return files
 }
 
+// skipIfShort is for tests that take seconds, which every survivor of `make mutants` would wait for.
+func skipIfShort(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it takes seconds")
+	}
+}
+
 func must(t *testing.T, err error) {
 	t.Helper()
 	if err != nil {

@@ -33,14 +33,12 @@ func Candidates(sites []*source.Site, proposals []Proposal) (candidates []*rules
 func droppedNames(site *source.Site, edit protocol.Edit, replacement []word) (names []ast.Node) {
 	for node := range ast.Preorder(site.Node) {
 		name, ok := node.(*ast.Ident)
-		if ok && isWithin(site.Offset(name.Pos()), edit) && !mentions(replacement, name.Name) {
+		if ok && edit.Covers(site.Offset(name.Pos())) && !mentions(replacement, name.Name) {
 			names = append(names, name)
 		}
 	}
 	return names
 }
-
-func isWithin(offset int, edit protocol.Edit) bool { return edit.Start <= offset && offset < edit.End }
 
 func mentions(words []word, name string) bool {
 	return slices.ContainsFunc(words, func(w word) bool { return w.text == name })

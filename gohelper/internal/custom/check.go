@@ -29,7 +29,7 @@ func Check(positions *token.FileSet, c *rules.Candidate, fixups []protocol.Edit)
 	if err == nil {
 		err = edited.check()
 	}
-	if err != nil || addedLines(c.Text, c.Edit) != 0 || edited.mayDoMore() {
+	if err != nil || source.AddedLines(c.Text, c.Edit) != 0 || edited.mayDoMore() {
 		return nil, nil, err
 	}
 	guardable, folded = edited.guardable()
@@ -39,8 +39,7 @@ func Check(positions *token.FileSet, c *rules.Candidate, fixups []protocol.Edit)
 // checkableAround returns the function or variable that holds an edit in its body or its value. Any
 // other edit may change what the rest of the program means.
 func checkableAround(c *rules.Candidate) *source.Site {
-	usesCgo := slices.ContainsFunc(c.Syntax.Imports, func(spec *ast.ImportSpec) bool { return spec.Path.Value == `"C"` })
-	for site := c.Site; site.Parent != nil && !usesCgo; site = site.Parent {
+	for site := c.Site; site.Parent != nil && !c.UsesCgo(); site = site.Parent {
 		switch parent := site.Parent.Node.(type) {
 		case *ast.FuncDecl:
 			if site.Node == parent.Body {
@@ -141,7 +140,7 @@ func (e *edited) isAboutImportUsedElsewhere(objection types.Error) bool {
 		return true
 	}
 	for node := range ast.Preorder(e.Syntax) {
-		if use, ok := node.(*ast.Ident); ok && e.Referent(use) == name && !isWithin(e.Offset(use.Pos()), e.Edit) {
+		if use, ok := node.(*ast.Ident); ok && e.Referent(use) == name && !e.Edit.Covers(e.Offset(use.Pos())) {
 			return true
 		}
 	}

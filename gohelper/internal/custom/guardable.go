@@ -40,14 +40,14 @@ func (e *edited) guardable() (*rules.Candidate, *recheck.Folded) {
 				return &widened, nil
 			}
 		case ast.Stmt:
-			if declares(node) {
+			if source.Declares(node) {
 				return nil, nil
 			}
 			if isSimple(node) && len(scan(e.Edit.Text, 0)) == 0 && e.TextOf(node) == e.Text[e.Edit.Start:e.Edit.End] {
 				widened.Change = rules.Delete
 				return &widened, nil
 			}
-			if statement, found := counterpart[ast.Stmt](e, site); found && !declares(statement) {
+			if statement, found := counterpart[ast.Stmt](e, site); found && !source.Declares(statement) {
 				return &widened, nil
 			}
 		}
@@ -127,7 +127,7 @@ func mayHaveEffects(object types.Object) bool {
 		return slices.Contains([]string{"append", "clear", "close", "copy", "delete", "recover"}, object.Name())
 	case *types.Var:
 		// Anything but a plain value may lead to shared state.
-		isPlain := source.KindsOf(object.Type()).Within(source.Numeric | source.String | source.Bool)
+		isPlain := source.KindsOf(object.Type()).Within(source.Scalar)
 		return !isPlain || object.Parent() == object.Pkg().Scope()
 	}
 	return false
@@ -150,11 +150,6 @@ func isOnlyRead(site *source.Site) bool {
 		return site.Node.Pos() > parent.TokPos && len(parent.Lhs) == len(parent.Rhs)
 	}
 	return false
-}
-
-func declares(statement ast.Stmt) bool {
-	assignment, ok := statement.(*ast.AssignStmt)
-	return ok && assignment.Tok == token.DEFINE || source.Is[*ast.DeclStmt](statement) || source.Is[*ast.LabeledStmt](statement)
 }
 
 func isSimple(statement ast.Stmt) bool {

@@ -35,7 +35,7 @@ func Names() (names []string, err error) {
 		case r.Mutator == nil:
 			return nil, fmt.Errorf("the mutator `%s` is registered without a function", r.Name)
 		case !isName(r.Name):
-			return nil, fmt.Errorf("%s is registered as %q, but a name holds only letters, digits and `- _ . / :`", functionOf(r), r.Name)
+			return nil, fmt.Errorf("%s is registered as %q, but a name holds only letters, digits and `- _ . / :`, does not start with `-` and has no `--`", functionOf(r), r.Name)
 		case index > 0 && all[index-1].Name == r.Name:
 			return nil, fmt.Errorf("the name `%s` is registered twice, for %s and for %s", r.Name, functionOf(all[index-1]), functionOf(r))
 		}

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"gomutants/internal/protocol"
+	"gomutants/internal/source"
 	"gomutants/internal/splice"
 )
 
@@ -101,7 +102,7 @@ func narrow(text string, whole protocol.Edit, start, end int) (edit protocol.Edi
 	}
 	// Blank lines keep the code below where it was, for tests that check line numbers.
 	padded := edit
-	padded.Text += strings.Repeat("\n", max(0, -addedLines(text, edit)))
+	padded.Text += strings.Repeat("\n", max(0, -source.AddedLines(text, edit)))
 	for _, edit := range []protocol.Edit{padded, edit} {
 		if slices.EqualFunc(scan(splice.Apply(original, whole.Start, edit), 0), wanted, isSame) {
 			return edit, true
@@ -120,10 +121,6 @@ func openParentheses(words []word) (open int) {
 		}
 	}
 	return open
-}
-
-func addedLines(text string, edit protocol.Edit) int {
-	return strings.Count(edit.Text, "\n") - strings.Count(text[edit.Start:edit.End], "\n")
 }
 
 // essence is the same for two edits that differ only in spacing, or in the unchanged tokens that they

@@ -103,18 +103,12 @@ func (f *Facts) isPrivate(expr ast.Expr) bool {
 	return variable != nil && !f.shared[variable]
 }
 
-// isCall is false for conversions and built-in functions.
-func (f *Facts) isCall(node ast.Node) bool {
-	call, ok := node.(*ast.CallExpr)
-	return ok && !f.Facts(call.Fun).IsType() && f.Builtin(call) == ""
-}
-
 func (f *Facts) mayWrite(node ast.Node) bool {
 	switch node := node.(type) {
 	case *ast.UnaryExpr:
 		return node.Op == token.ARROW
 	case *ast.CallExpr:
-		return f.isCall(node) || f.Builtin(node) == "append" || f.Builtin(node) == "copy" || f.Builtin(node) == "recover"
+		return f.IsCall(node) || f.Builtin(node) == "append" || f.Builtin(node) == "copy" || f.Builtin(node) == "recover"
 	}
 	return false
 }
@@ -136,5 +130,5 @@ func (f *Facts) mayPanic(operation *ast.BinaryExpr) bool {
 
 // comparesSafely is false for a type that may hold an interface, whose value may not be comparable.
 func comparesSafely(t types.Type) bool {
-	return source.IsPointer(t) || source.KindsOf(t).Within(source.Numeric|source.String|source.Bool)
+	return source.IsPointer(t) || source.KindsOf(t).Within(source.Scalar)
 }

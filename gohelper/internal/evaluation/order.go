@@ -39,7 +39,7 @@ func (f *Facts) neededBy(site *source.Site) token.Pos {
 				return site.Node.End()
 			}
 		case ast.Expr:
-			if f.isCall(parent) {
+			if f.IsCall(parent) {
 				return parent.End()
 			}
 		default:
@@ -60,7 +60,7 @@ func (f *Facts) isDelicate(expr ast.Expr) bool {
 }
 
 func (f *Facts) findDelicate(expr ast.Expr) bool {
-	if facts := f.Facts(expr); facts.Value != nil || facts.IsNil() || f.isCall(expr) {
+	if facts := f.Facts(expr); facts.Value != nil || facts.IsNil() || f.IsCall(expr) {
 		return false
 	}
 	switch expr := expr.(type) {
@@ -85,8 +85,7 @@ func (f *Facts) isHarmless(call *ast.CallExpr) bool {
 	case "len", "cap", "min", "max", "real", "imag", "complex":
 		return true
 	}
-	const scalar = source.Numeric | source.String | source.Bool
-	return f.Facts(call.Fun).IsType() && (source.KindsOf(f.TypeOf(call)) | source.KindsOf(f.TypeOf(call.Args[0]))).Within(scalar)
+	return f.Facts(call.Fun).IsType() && (source.KindsOf(f.TypeOf(call)) | source.KindsOf(f.TypeOf(call.Args[0]))).Within(source.Scalar)
 }
 
 // measuresShared is true of the length of a map or channel, which changes though the variable does not.

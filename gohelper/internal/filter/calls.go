@@ -30,7 +30,7 @@ type noise struct {
 
 func (n *noise) onlyLogs(c *rules.Candidate) string {
 	isOutput := func(call *ast.CallExpr) bool {
-		function, ok := purity.Callee(c.File, call).(*types.Func)
+		function, ok := c.File.Called(call).(*types.Func)
 		return ok && function.Pkg() != nil && slices.Contains(outputs[function.Pkg().Path()], function.Name())
 	}
 	if call := n.changedOnly(c, isOutput, func(call *ast.CallExpr, _ ast.Node) bool { return isOutput(call) }); call != nil {
@@ -41,7 +41,7 @@ func (n *noise) onlyLogs(c *rules.Candidate) string {
 
 func (n *noise) onlyReserves(c *rules.Candidate) string {
 	isGrow := func(call *ast.CallExpr) bool {
-		function, ok := purity.Callee(c.File, call).(*types.Func)
+		function, ok := c.File.Called(call).(*types.Func)
 		return ok && function.Name() == "Grow" && function.Pkg() != nil && slices.Contains(growers, function.Pkg().Path())
 	}
 	isHint := func(call *ast.CallExpr, part ast.Node) bool {

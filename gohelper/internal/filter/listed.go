@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	"gomutants/internal/purity"
 	"gomutants/internal/rules"
 	"gomutants/internal/source"
 )
@@ -84,7 +83,7 @@ func (l listed) explain(file *source.File, call *ast.CallExpr) string {
 
 // namesOf returns the ways to name what a call calls, and the packages and types that it belongs to.
 func namesOf(file *source.File, call *ast.CallExpr) (functions, owners []string) {
-	callee := purity.Callee(file, call)
+	callee := file.Called(call)
 	if callee == nil {
 		return nil, nil
 	}

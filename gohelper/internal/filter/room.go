@@ -5,7 +5,6 @@ import (
 	"go/types"
 	"slices"
 
-	"gomutants/internal/purity"
 	"gomutants/internal/rules"
 	"gomutants/internal/source"
 )
@@ -51,7 +50,7 @@ var measuredIn = source.PerPackage(func(pkg *source.Package) map[types.Object]bo
 			}
 			if method, ok := call.Fun.(*ast.SelectorExpr); ok && slices.Contains([]string{"Cap", "Available", "AvailableBuffer"}, method.Sel.Name) {
 				measured[variableOf(pkg, method.X)] = true
-			} else if builtin, ok := purity.Callee(file, call).(*types.Builtin); ok && builtin.Name() == "cap" {
+			} else if builtin, ok := file.Called(call).(*types.Builtin); ok && builtin.Name() == "cap" {
 				measured[variableOf(pkg, call.Args[0])] = true
 			}
 		}

@@ -124,7 +124,7 @@ func (f *Finder) orphans(candidate *rules.Candidate) (found []orphan) {
 	for _, part := range candidate.Removed() {
 		for node := range ast.Preorder(part) {
 			name, _ := node.(*ast.Ident)
-			if used := f.used[name]; used != nil && !covers(candidate.Edit, candidate.Offset(used.site.Node.Pos())) {
+			if used := f.used[name]; used != nil && !candidate.Edit.Covers(candidate.Offset(used.site.Node.Pos())) {
 				if lost[used]++; lost[used] == used.uses {
 					found = append(found, orphan{used, name.Name})
 				}
@@ -133,8 +133,6 @@ func (f *Finder) orphans(candidate *rules.Candidate) (found []orphan) {
 	}
 	return found
 }
-
-func covers(edit protocol.Edit, offset int) bool { return edit.Start <= offset && offset < edit.End }
 
 // keepLines puts back the lines of a return statement, for tests that check line numbers.
 func keepLines(candidate *rules.Candidate) []protocol.Edit {
@@ -183,7 +181,7 @@ func placeInScope(declared *source.Site, mutant protocol.Edit) (place protocol.E
 		clauses = owner.Body.List
 	}
 	for _, clause := range clauses {
-		if colon := clause.(*ast.CaseClause).Colon; !covers(mutant, file.Offset(colon)) {
+		if colon := clause.(*ast.CaseClause).Colon; !mutant.Covers(file.Offset(colon)) {
 			return file.ReplaceToken(colon, token.COLON, ":"), true
 		}
 	}

@@ -18,7 +18,7 @@ import (
 // l and r stretch to the nearest || on their side. The flag is false unless the mutant is active.
 func (g *guard) steerChain() []splice.Piece {
 	operation, ok := g.Node.(*ast.BinaryExpr)
-	if !ok || !source.IsConnective(g.Operator) || g.folded != nil || g.Function == nil || !isPlainBool(g.extent.Type()) {
+	if !ok || !source.IsConnective(g.Operator) || g.folded != nil || g.Function == nil || !source.IsPlainBool(g.extent.Type()) {
 		return nil
 	}
 	flag, declaration := g.variable(" = 0 != 0")

@@ -116,7 +116,7 @@ func (g *guard) branchInStatement(site *source.Site) []splice.Piece {
 func declares(statements string) bool {
 	function, err := parser.ParseExpr("func() { " + statements + " }")
 	literal, ok := function.(*ast.FuncLit)
-	return err != nil || !ok || slices.ContainsFunc(literal.Body.List, isDeclaration)
+	return err != nil || !ok || slices.ContainsFunc(literal.Body.List, source.Declares)
 }
 
 func (g *guard) branchInLiteral(site *source.Site) []splice.Piece {
@@ -196,8 +196,8 @@ func (g *guard) callsOnLaterLine(start, end token.Pos, edits []protocol.Edit) (f
 		isRemoved := slices.ContainsFunc(edits, func(edit protocol.Edit) bool {
 			return edit.Start <= g.Offset(call.Pos()) && g.Offset(call.End()) <= edit.End && !strings.Contains(edit.Text, g.TextOf(call))
 		})
-		function, _ := purity.Callee(g.File, call).(*types.Func)
-		found = !isRemoved && !g.Facts(call.Fun).IsType() && g.Builtin(call) == "" && (function == nil || !purity.IsStandard(function))
+		function, _ := g.File.Called(call).(*types.Func)
+		found = !isRemoved && g.IsCall(call) && (function == nil || !purity.IsStandard(function))
 		return true
 	})
 	return found

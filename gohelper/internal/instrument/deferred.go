@@ -80,17 +80,3 @@ func statementThatStartsWith(value *source.Site) *source.Site {
 		}
 	}
 }
-
-// editTogether switches several statements with one slot. Only the first records.
-func (g *guard) editTogether() (pieces []splice.Piece) {
-	condition := g.on()
-	for _, part := range g.Parts {
-		edited := g.copyOf(part.Statement, part.Edit)
-		if edited == "" && part.Edit.Text != "" {
-			return nil
-		}
-		pieces = append(pieces, g.wrap(part.Statement, splice.Statement, "if "+condition+" { "+edited+" } else { ", " }")...)
-		condition = g.isActive()
-	}
-	return pieces
-}

@@ -95,7 +95,7 @@ func (g *guard) exclusiveOr(site *source.Site, condition string) []splice.Piece 
 // keepsTypeAsComparison reports whether an untyped bool would serve in a truth value's place.
 func (g *guard) keepsTypeAsComparison(site *source.Site) bool {
 	isCondition := source.Is[*ast.IfStmt](site.Parent.Node) || source.Is[*ast.ForStmt](site.Parent.Node)
-	return isCondition || isPlainBool(site.Type()) || g.TakesTypeFromContext(site.Expr())
+	return isCondition || source.IsPlainBool(site.Type()) || g.TakesTypeFromContext(site.Expr())
 }
 
 // forceTruth replaces a condition, which the mutant does not evaluate: (!On(slot) && err != nil).
@@ -104,7 +104,7 @@ func (g *guard) forceTruth() []splice.Piece {
 		return nil
 	}
 	// The literal is untyped, so in an interface it would be a plain bool.
-	if _, result := g.Return(); result != nil && source.Boxes(g.Type(), result) && !isPlainBool(g.Type()) {
+	if _, result := g.Return(); result != nil && source.Boxes(g.Type(), result) && !source.IsPlainBool(g.Type()) {
 		return nil
 	}
 	active := typedAs(g.Type(), g.onIf(g.difference()))
@@ -158,7 +158,7 @@ func (g *guard) callOperator() []splice.Piece {
 		return nil
 	}
 	before, after := g.open(function), ")"
-	if source.IsComparison(operation.Op) && !isPlainBool(g.Type()) {
+	if source.IsComparison(operation.Op) && !source.IsPlainBool(g.Type()) {
 		before, after = "("+before, after+asUntyped(g.Type())+")"
 	}
 	separator := ","

@@ -136,12 +136,10 @@ func (g *guard) claim(operator token.Pos) bool {
 	return !taken
 }
 
-func isPlainBool(t types.Type) bool { return types.Identical(types.Default(t), types.Typ[types.Bool]) }
-
 // asUntyped is appended to a bool to let it stand for a value of the type. It does without the name
 // true, which may be shadowed.
 func asUntyped(t types.Type) string {
-	if isPlainBool(t) {
+	if source.IsPlainBool(t) {
 		return ""
 	}
 	return " == (0 == 0)"

@@ -6,8 +6,6 @@ import (
 	"go/token"
 	"path"
 	"strings"
-	"unicode"
-	"unicode/utf8"
 
 	"gomutants/internal/effects"
 	"gomutants/internal/protocol"
@@ -67,40 +65,4 @@ func (f *File) trackVariables() (variables []protocol.Variable) {
 		f.splices.Add(nil, splice.Insert(len(f.Text), text))
 	}
 	return variables
-}
-
-func (f *File) hookName() string { return f.runtime + "hook" }
-
-func (f *File) addHook(function *ast.FuncDecl) {
-	if f.Role == source.Ordinary || !isTest(function, "Test", "T") && !isTest(function, "Fuzz", "F") {
-		return
-	}
-	parameter, name := function.Type.Params.List[0], f.runtime+"test"
-	switch {
-	case len(parameter.Names) == 0:
-		f.splices.Add(nil, splice.Insert(f.Offset(parameter.Pos()), name+" "))
-	case parameter.Names[0].Name == "_":
-		f.splices.Add(nil, splice.Replace(f.Replace(parameter.Names[0], name)))
-	default:
-		name = parameter.Names[0].Name
-	}
-	f.splices.Add(nil, f.atStart(function.Body, f.hookName()+".Begin("+name+")"))
-	f.usesHook = true
-}
-
-// isTest goes by spelling, as the go command does.
-func isTest(function *ast.FuncDecl, prefix, parameterType string) bool {
-	rest, ok := strings.CutPrefix(function.Name.Name, prefix)
-	if next, _ := utf8.DecodeRuneInString(rest); !ok || unicode.IsLower(next) || function.Recv != nil || function.Type.Params.NumFields() != 1 {
-		return false
-	}
-	pointer, ok := function.Type.Params.List[0].Type.(*ast.StarExpr)
-	if !ok {
-		return false
-	}
-	name, _ := pointer.X.(*ast.Ident)
-	if qualified, ok := pointer.X.(*ast.SelectorExpr); ok {
-		name = qualified.Sel
-	}
-	return name != nil && name.Name == parameterType
 }

@@ -64,8 +64,7 @@ var initialisersWait = source.PerPackage(func(pkg *source.Package) bool {
 		holder := slices.IndexFunc(pkg.Files, func(f *source.File) bool { return f.Syntax.FileStart <= at && at < f.Syntax.FileEnd })
 		places[initialiser] = [2]int{holder, int(at)}
 		ast.Inspect(initialiser.Rhs, func(node ast.Node) bool {
-			call, ok := node.(*ast.CallExpr)
-			calls = calls || ok && !file.Facts(call.Fun).IsType() && file.Builtin(call) == ""
+			calls = calls || file.IsCall(node)
 			return !calls && !source.Is[*ast.FuncLit](node)
 		})
 	}

@@ -57,18 +57,13 @@ func canEnclose(site *source.Site) bool {
 		// A function's body shares its scope with the parameters, and that of a switch holds clauses.
 		return site.IsListed() || source.Is[*ast.IfStmt](site.Parent.Node) || source.LoopBody(site.Parent.Node) != nil
 	case ast.Stmt:
-		if outer, ok := site.Parent.Node.(*ast.TypeSwitchStmt); ok && outer.Assign == statement || isDeclaration(statement) {
+		if outer, ok := site.Parent.Node.(*ast.TypeSwitchStmt); ok && outer.Assign == statement || source.Declares(statement) {
 			return false
 		}
 		// A break or a continue needs the label to be on the statement itself.
 		return isSimple(statement) || !source.Is[*ast.LabeledStmt](site.Parent.Node)
 	}
 	return false
-}
-
-func isDeclaration(statement ast.Stmt) bool {
-	assignment, ok := statement.(*ast.AssignStmt)
-	return ok && assignment.Tok == token.DEFINE || source.Is[*ast.DeclStmt](statement) || source.Is[*ast.LabeledStmt](statement)
 }
 
 // isSimple is true of a statement that holds no other.
@@ -110,22 +105,16 @@ func (g *guard) recovers(node ast.Node) (found bool) {
 	return found
 }
 
-// zeroResult replaces a returned variable and leaves the other results alone: Zero(On(slot), err).
-// It serves where they cannot be copied.
-func (g *guard) zeroResult() []splice.Piece {
-	if g.Change != rules.Replace || g.Literal == "true" {
-		return nil
+// editTogether switches several statements with one slot. Only the first records.
+func (g *guard) editTogether() (pieces []splice.Piece) {
+	condition := g.on()
+	for _, part := range g.Parts {
+		edited := g.copyOf(part.Statement, part.Edit)
+		if edited == "" && part.Edit.Text != "" {
+			return nil
+		}
+		pieces = append(pieces, g.wrap(part.Statement, splice.Statement, "if "+condition+" { "+edited+" } else { ", " }")...)
+		condition = g.isActive()
 	}
-	statement, result := g.Return()
-	if statement == nil || g.copyOf(statement.Node, g.Edit) != "" || source.Boxes(g.Type(), result) || !g.order.CanSpeculate(g.Expr()) {
-		return nil
-	}
-	function, after := "Zero", ")"
-	if source.KindsOf(result) == source.Nilable && g.Literal != "nil" {
-		function, after = "Choose", ", "+g.Literal+")"
-	}
-	if function = g.instantiate(function, g.TakesTypeFromContext(g.Expr()), result); function == "" {
-		return nil
-	}
-	return g.wrap(g.Node, splice.Expression, g.openWith(function, g.onIf(g.difference())), after)
+	return pieces
 }

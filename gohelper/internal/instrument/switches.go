@@ -2,6 +2,8 @@ package instrument
 
 import (
 	"go/types"
+
+	"gomutants/internal/source"
 )
 
 // on writes a bool that is true if the mutant is active, and that records an infection.
@@ -25,7 +27,7 @@ func (g *guard) armed() string { return g.file.call("Armed", g.slot) }
 
 // typedAs lets a bool be an operand in an expression of some boolean type.
 func typedAs(t types.Type, condition string) string {
-	if isPlainBool(t) {
+	if source.IsPlainBool(t) {
 		return condition
 	}
 	return "(" + condition + asUntyped(t) + ")"

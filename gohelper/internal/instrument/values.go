@@ -97,3 +97,23 @@ func (g *guard) forceOK() []splice.Piece {
 	}
 	return g.wrap(g.Node, splice.Operands, "", "; "+statement)
 }
+
+// zeroResult replaces a returned variable and leaves the other results alone: Zero(On(slot), err).
+// It serves where they cannot be copied.
+func (g *guard) zeroResult() []splice.Piece {
+	if g.Change != rules.Replace || g.Literal == "true" {
+		return nil
+	}
+	statement, result := g.Return()
+	if statement == nil || g.copyOf(statement.Node, g.Edit) != "" || source.Boxes(g.Type(), result) || !g.order.CanSpeculate(g.Expr()) {
+		return nil
+	}
+	function, after := "Zero", ")"
+	if source.KindsOf(result) == source.Nilable && g.Literal != "nil" {
+		function, after = "Choose", ", "+g.Literal+")"
+	}
+	if function = g.instantiate(function, g.TakesTypeFromContext(g.Expr()), result); function == "" {
+		return nil
+	}
+	return g.wrap(g.Node, splice.Expression, g.openWith(function, g.onIf(g.difference())), after)
+}

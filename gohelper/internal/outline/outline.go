@@ -66,8 +66,7 @@ func standsAlone(file *source.File, function *ast.FuncDecl) bool {
 
 // directives returns the comments that a compiler reads.
 func directives(file *source.File) (spans []protocol.Span) {
-	usesC := slices.ContainsFunc(file.Syntax.Imports, func(spec *ast.ImportSpec) bool { return spec.Path.Value == `"C"` })
-	if usesC {
+	if file.UsesCgo() {
 		return []protocol.Span{{0, len(file.Text)}}
 	}
 	for _, group := range file.Syntax.Comments {

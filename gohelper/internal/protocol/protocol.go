@@ -111,6 +111,9 @@ type Edit struct {
 	Text  string `json:"text"`
 }
 
+// Covers reports whether the edit replaces the byte at an offset.
+func (e Edit) Covers(offset int) bool { return e.Start <= offset && offset < e.End }
+
 // Splice is an edit that instruments a file.
 type Splice struct {
 	Edit
@@ -140,7 +143,7 @@ type Mutant struct {
 	Function *int `json:"function,omitempty"`
 }
 
-// Guard says how to switch a mutant on. Mutants may share a guard, but never a slot.
+// Guard says how to switch one mutant on. Index numbers the file's guards, and marks their Splices.
 type Guard struct {
 	Index int `json:"index"`
 	Slot  int `json:"slot"`

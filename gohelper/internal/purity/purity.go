@@ -75,7 +75,7 @@ func (j *Judge) OnlyComputes(file *source.File, code ast.Node) bool {
 
 // CalleeOnlyComputes is about what is called, and not about the arguments.
 func (j *Judge) CalleeOnlyComputes(file *source.File, call *ast.CallExpr) bool {
-	switch callee := Callee(file, call).(type) {
+	switch callee := file.Called(call).(type) {
 	case *types.Builtin:
 		return slices.Contains([]string{"len", "cap", "min", "max", "real", "imag", "complex", "make", "new"}, callee.Name())
 	case *types.Func:
@@ -109,19 +109,4 @@ func (j *Judge) isPure(pkg *source.Package, function *types.Func) bool {
 		}
 	}
 	return j.pure[function]
-}
-
-// Callee returns the function, method or variable that a call names, or nil.
-func Callee(file *source.File, call *ast.CallExpr) types.Object {
-	var generic ast.Expr
-	switch function := ast.Unparen(call.Fun).(type) {
-	case *ast.IndexExpr:
-		generic = function.X
-	case *ast.IndexListExpr:
-		generic = function.X
-	}
-	if function, ok := file.Referent(generic).(*types.Func); ok {
-		return function
-	}
-	return file.Referent(call.Fun)
 }

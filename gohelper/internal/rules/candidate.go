@@ -123,7 +123,7 @@ func (c *Candidate) Extent() *source.Site { return cmp.Or(c.Regrouped(), c.Site)
 
 // LostLines returns how many more line breaks the edit removes than it adds.
 func (c *Candidate) LostLines() int {
-	return max(0, strings.Count(c.Text[c.Edit.Start:c.Edit.End], "\n")-strings.Count(c.Edit.Text, "\n"))
+	return max(0, -source.AddedLines(c.Text, c.Edit))
 }
 
 // keepLines leaves the code below where it was, for tests that check line numbers. A line break could

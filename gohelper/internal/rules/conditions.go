@@ -115,7 +115,7 @@ func dropOperand(operator token.Token, neutral string) finder {
 			other = operation.Y
 		}
 		// The only typed operand may be what gives the chain a named type.
-		if !types.Identical(types.Default(site.Type()), types.Typ[types.Bool]) && site.TakesTypeFromContext(other) {
+		if !source.IsPlainBool(site.Type()) && site.TakesTypeFromContext(other) {
 			return nil
 		}
 		return replaceTruth(site, neutral)

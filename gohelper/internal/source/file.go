@@ -6,6 +6,7 @@ import (
 	"go/ast"
 	"go/token"
 	"go/types"
+	"slices"
 	"strings"
 	"sync"
 
@@ -117,4 +118,14 @@ func (f *File) IsGenerated() bool {
 		}
 	}
 	return false
+}
+
+// UsesCgo reports whether the file imports "C".
+func (f *File) UsesCgo() bool {
+	return slices.ContainsFunc(f.Syntax.Imports, func(spec *ast.ImportSpec) bool { return spec.Path.Value == `"C"` })
+}
+
+// AddedLines returns how many more line breaks an edit adds to a text than it removes.
+func AddedLines(text string, edit protocol.Edit) int {
+	return strings.Count(edit.Text, "\n") - strings.Count(text[edit.Start:edit.End], "\n")
 }

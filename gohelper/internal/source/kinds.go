@@ -15,7 +15,8 @@ const (
 	Aggregate
 
 	Numeric = Integer | Float
-	AnyKind = Numeric | String | Bool | Nilable | Aggregate
+	Scalar  = Numeric | String | Bool
+	AnyKind = Scalar | Nilable | Aggregate
 )
 
 // Within reports whether every kind in the set is allowed.
@@ -69,6 +70,9 @@ func IsTypeParameter(t types.Type) bool {
 
 // IsError reports whether a type is the predeclared error itself.
 func IsError(t types.Type) bool { return types.Identical(t, types.Universe.Lookup("error").Type()) }
+
+// IsPlainBool is false for a named boolean type.
+func IsPlainBool(t types.Type) bool { return types.Identical(types.Default(t), types.Typ[types.Bool]) }
 
 // IsUntyped reports whether a type is that of an untyped value.
 func IsUntyped(t types.Type) bool {

@@ -50,6 +50,27 @@ func LastName(expr ast.Expr) *ast.Ident {
 // Referent returns what a name or a selector refers to, and nil for any other expression.
 func (f *File) Referent(expr ast.Expr) types.Object { return f.Package.Info.Uses[LastName(expr)] }
 
+// IsCall is false for conversions and built-in functions.
+func (f *File) IsCall(node ast.Node) bool {
+	call, ok := node.(*ast.CallExpr)
+	return ok && !f.Facts(call.Fun).IsType() && f.Builtin(call) == ""
+}
+
+// Called returns the function, method or variable that a call names, or nil.
+func (f *File) Called(call *ast.CallExpr) types.Object {
+	var generic ast.Expr
+	switch function := ast.Unparen(call.Fun).(type) {
+	case *ast.IndexExpr:
+		generic = function.X
+	case *ast.IndexListExpr:
+		generic = function.X
+	}
+	if function, ok := f.Referent(generic).(*types.Func); ok {
+		return function
+	}
+	return f.Referent(call.Fun)
+}
+
 // Callee returns the full name of the function or method that is called, such as "errors.Is" or
 // "(*sync.Mutex).Lock", or "".
 func (f *File) Callee(call *ast.CallExpr) string {

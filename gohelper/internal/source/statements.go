@@ -85,3 +85,9 @@ func (s *Site) Down(path ...ast.Node) *Site {
 	}
 	return s
 }
+
+// Declares reports whether a statement brings a name or a label into its block.
+func Declares(statement ast.Stmt) bool {
+	assignment, ok := statement.(*ast.AssignStmt)
+	return ok && assignment.Tok == token.DEFINE || Is[*ast.DeclStmt](statement) || Is[*ast.LabeledStmt](statement)
+}
