@@ -4,7 +4,7 @@ use std::sync::Mutex;
 
 use camino::Utf8Path;
 
-use crate::config::Settings;
+use crate::config::{CacheMode, Settings};
 use crate::error::{Code, Error, Result};
 use crate::report::documents::Status;
 use crate::report::state::RunState;
@@ -55,6 +55,8 @@ pub async fn fly(cache: &Utf8Path) -> Result<String> {
     }
     let mut settings = Settings::load(&root)?;
     settings.cache_directory = cache.to_owned();
+    // A stored verdict says nothing about the machine as it is now.
+    settings.cache = CacheMode::Off;
     settings.operators = EXPECTED.iter().map(|(rule, ..)| rule.parse().expect("it is a rule")).collect();
     let state = Mutex::new(RunState::starting_now());
     engine::run(settings.clone(), &|event| drop(state.lock().unwrap().apply(event))).await?;

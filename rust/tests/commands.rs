@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use crate::support::{GO_MOD, Project, SUM, SUM_TEST, column, finish, parse_document};
+use crate::support::{GO_MOD, Project, SUM, SUM_TEST, column, finish, parse_document, private_cache};
 
 #[test]
 fn no_arguments_print_the_help() {
@@ -123,4 +123,12 @@ fn doctor_passes_a_sound_module_and_names_what_is_wrong_with_another() {
         unwell.stdout.contains("did you mean `version`?") && unwell.stdout.contains("canary         failed"),
         "{unwell:?}"
     );
+}
+
+#[test]
+fn doctor_stores_no_verdict_that_could_answer_for_its_next_canary() {
+    let project = Project::new(&[GO_MOD, SUM]);
+    let cache = private_cache(&project);
+    finish(project.command("doctor").env("GO_MUTANTS_CACHE_DIR", &cache)).succeeded();
+    assert!(cache.join("canary").exists() && !cache.join("outcomes").exists());
 }
