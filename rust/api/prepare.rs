@@ -46,7 +46,7 @@ pub async fn with_judge(
     reply.unless_cancelled(verify(workspace, options.verify)).await?;
 
     let writes = Arc::new(Writes::new(workspace));
-    let warnings = Mutex::new(workspace.warnings.clone());
+    let warnings = Mutex::new([&workspace.warnings[..], &discovery.warnings].concat());
     let emit = |event| {
         if let Event::Warned(warning) = event {
             warnings.lock().unwrap().push(warning);

@@ -158,3 +158,15 @@ fn a_bad_request_gets_an_error_and_the_server_goes_on() {
     }
     client.end();
 }
+
+#[test]
+fn prepare_warns_of_a_bad_ignore_comment() {
+    let source = SUM.1.replace("a + b", "a + b //go-mutants:ignore no-such-rule -- a slip");
+    let project = Project::new(&[GO_MOD, (SUM.0, &source), SUM_TEST]);
+    let manual = fs::read_to_string(repository().join("docs/api.md")).unwrap();
+    let requests = manual.lines().filter_map(|line| line.strip_prefix("> ")?.parse::<Value>().ok());
+    let mut client = Client::start(&project);
+    let prepared = requests.take(3).map(|request| client.ask(&request)).last().unwrap();
+    assert!(prepared.to_string().contains("no-such-rule"), "{prepared:#}");
+    client.end();
+}
