@@ -1,7 +1,6 @@
 //! The `accept` command.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
-use std::time::Duration;
 
 use camino::{Utf8Path, Utf8PathBuf};
 use toml_edit::TableLike;
@@ -12,7 +11,6 @@ use super::signals::interruptible;
 use crate::catalog::Mutant;
 use crate::config::Settings;
 use crate::config::policy::short_id;
-use crate::config::values::{Memory, Timeout};
 use crate::error::{Code, Error, Result};
 use crate::policy::census::{self, Census};
 use crate::policy::edit::{self, Change, text_of};
@@ -78,11 +76,9 @@ fn describe(mutant: &Mutant) -> String {
 fn as_last_tested(mut settings: Settings) -> Settings {
     let latest = History::of(&settings).latest().ok();
     if let Some(latest) = latest.filter(|latest| latest.gates.yardstick == settings.yardstick.digest) {
-        let test = latest.test;
-        (settings.command, settings.build_flags, settings.scope) =
-            (test.command, test.build_flags, test.scope);
-        settings.timeout = settings.timeout.or(test.timeout_ms.map(Duration::from_millis).map(Timeout));
-        settings.memory = settings.memory.or(test.memory_bytes.map(Memory));
+        let (timeout, memory) = (settings.timeout, settings.memory);
+        latest.test.apply_to(&mut settings);
+        (settings.timeout, settings.memory) = (timeout.or(settings.timeout), memory.or(settings.memory));
     }
     settings
 }

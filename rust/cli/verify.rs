@@ -1,6 +1,5 @@
 use std::num::NonZeroUsize;
 use std::sync::Mutex;
-use std::time::Duration;
 
 use camino::Utf8Path;
 
@@ -9,7 +8,6 @@ use super::signals::interruptible;
 use super::{CHECK_FAILED, SUCCESS, args, way_to_root};
 use crate::catalog::{Catalog, Mutant};
 use crate::config::Settings;
-use crate::config::values::{Memory, Timeout};
 use crate::engine::{self, Truth};
 use crate::error::{Code, Error, Result};
 use crate::report::documents::RunReport;
@@ -29,10 +27,7 @@ pub async fn verify(start: &Utf8Path, args: &args::Verify) -> Result<u8> {
             "run `go-mutants run` to its end first",
         ));
     }
-    (settings.command, settings.build_flags, settings.scope) =
-        (report.test.command, report.test.build_flags, report.test.scope);
-    settings.timeout = report.test.timeout_ms.map(|limit| Timeout(Duration::from_millis(limit)));
-    settings.memory = report.test.memory_bytes.map(Memory);
+    report.test.apply_to(&mut settings);
     settings.jobs = args
         .jobs
         .or(NonZeroUsize::new(report.test.jobs))

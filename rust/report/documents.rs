@@ -1,6 +1,7 @@
 //! The JSON that users' scripts read. `schema/` is generated from these types.
 
 use std::collections::BTreeMap;
+use std::time::Duration;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -9,7 +10,8 @@ use super::figures::Figures;
 use super::gates::{Expectation, Gates};
 use super::selection::{Selection, Shard};
 use crate::catalog::{Mutant, Skip};
-use crate::config::TestScope;
+use crate::config::values::{Memory, Timeout};
+use crate::config::{Settings, TestScope};
 use crate::error::Warning;
 use crate::event::Phase;
 use crate::verdict::Verdict;
@@ -132,6 +134,17 @@ pub struct Testing {
     pub memory_bytes: Option<u64>,
     /// Every top-level test that was probed, and each subtest that skipped itself. Mutants refer to them by position.
     pub tests: Vec<Test>,
+}
+
+impl Testing {
+    /// Makes the settings build, run and limit the tests as this run did.
+    pub fn apply_to(&self, settings: &mut Settings) {
+        settings.command.clone_from(&self.command);
+        settings.build_flags.clone_from(&self.build_flags);
+        settings.scope = self.scope;
+        settings.timeout = self.timeout_ms.map(Duration::from_millis).map(Timeout);
+        settings.memory = self.memory_bytes.map(Memory);
+    }
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]

@@ -84,7 +84,7 @@ impl Memory {
         let mut settings = configured.clone();
         if let Some(RunReport { selection, test, .. }) = self.whole_run().or(self.runs.first()) {
             settings.profile = selection.profile;
-            (settings.command, settings.build_flags) = (test.command.clone(), test.build_flags.clone());
+            test.apply_to(&mut settings);
         }
         settings
     }
