@@ -28,10 +28,10 @@ pub async fn verify(start: &Utf8Path, args: &args::Verify) -> Result<u8> {
         ));
     }
     report.test.apply_to(&mut settings);
-    settings.jobs = args
-        .jobs
-        .or(NonZeroUsize::new(report.test.jobs))
-        .map_or(settings.jobs, |jobs| jobs.min(settings.jobs));
+    // The run may have been made on a larger machine.
+    let as_the_run =
+        NonZeroUsize::new(report.test.jobs).map_or(settings.jobs, |jobs| jobs.min(settings.jobs));
+    settings.jobs = args.jobs.unwrap_or(as_the_run);
 
     let (console, root) = (Console { beside_json: false }, way_to_root(&settings));
     console.print(&format!(
@@ -48,8 +48,9 @@ pub async fn verify(start: &Utf8Path, args: &args::Verify) -> Result<u8> {
         truths.push((mutant, truth));
         dispatcher.advance(truths.len(), claims.len());
     };
+    let emit = |event| dispatcher.handle(event);
     let ended =
-        interruptible(engine::verify(settings, &catalog, &claims, &|event| dispatcher.handle(event), found))
+        interruptible(engine::verify(settings, &catalog, &report.workspace.digest, &claims, &emit, found))
             .await;
     drop(dispatcher);
     let interrupt = ended.map_or_else(|code| Ok(Some(code)), |verified| verified.map(|()| None))?;

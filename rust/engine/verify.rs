@@ -1,16 +1,22 @@
 //! Decides mutants as a person would: edit a copy, and run the test command. It shares containment
 //! with a run, but no guard, probe, plan or helper.
 
+use std::collections::BTreeSet;
+
 use futures_util::{StreamExt, TryStreamExt, stream};
 
+use crate::cache::Inputs;
 use crate::catalog::Catalog;
+use crate::config::values::{Memory, Timeout};
 use crate::config::{Settings, TestScope};
-use crate::discover::Discovery;
+use crate::discover::{Discovery, Scope};
 use crate::error::{Code, Error, Result};
 use crate::event::Emit;
 use crate::files;
 use crate::instrument::Guards;
 use crate::lab::{Budget, EditedFile, Lab, Program, Ran, Trial};
+use crate::process::Usage;
+use crate::workspace::Workspace;
 
 /// What a plain edit and the test command give.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -21,24 +27,19 @@ pub enum Truth {
 }
 
 /// Gives `found` the truth about each mutant of the catalogue. One that differs from its claim is
-/// tried again with nothing beside it, in case tests disturbed each other.
+/// tried again with nothing beside it, in case tests disturbed each other. `digest` is that of
+/// the sources for which the claims were made.
 pub async fn verify(
-    settings: Settings,
+    mut settings: Settings,
     catalog: &Catalog,
+    digest: &str,
     claims: &[Truth],
     emit: Emit<'_>,
     found: impl Fn(usize, Truth),
 ) -> Result<()> {
+    select_packages_of(catalog, &mut settings);
     let workspace = super::open_for_tests(settings, emit).await?;
-    for (path, source) in &catalog.sources {
-        if files::read_text(workspace.tree.locate(&workspace.original(path))).ok().as_ref() != Some(source) {
-            return Err(Error::new(
-                Code::SourceChanged,
-                format!("{path} has changed since the run"),
-                "run `go-mutants run` again first",
-            ));
-        }
-    }
+    check_unchanged(&workspace, catalog, digest).await?;
     let nothing = Discovery::default();
     let guards = Guards::install(&workspace, catalog, &nothing)?;
     let lab = Lab::new(&workspace, catalog, &guards, emit)?;
@@ -66,12 +67,17 @@ pub async fn verify(
     };
 
     lab.reset_services().await?;
-    let baseline = test(&everything, None, &Budget::unmeasured(true), true).await?;
+    let mutated: BTreeSet<_> = catalog.mutants.iter().map(|mutant| mutant.package.clone()).collect();
+    let in_use =
+        if settings.scope == TestScope::Package { Vec::from_iter(mutated) } else { everything.clone() };
+    let baseline = test(&in_use, None, &Budget::unmeasured(true), true).await?;
     if !baseline.passed() {
         return Err(Error::new(Code::RedBaseline, "the tests fail with no edit made", "make them pass")
             .with_output(workspace.in_user_terms(&baseline.output)));
     }
-    let budget = Budget::new(settings, &baseline.usage, Default::default(), Default::default());
+    let limits =
+        if command.other.is_some() { settings } else { &with_room_for_go(settings, &baseline.usage) };
+    let budget = Budget::new(limits, &baseline.usage, Default::default(), Default::default());
     let decide = async |mutant: usize, alone| {
         let own = [catalog.mutants[mutant].package.clone()];
         let patterns = if settings.scope == TestScope::Package { &own[..] } else { &everything };
@@ -90,4 +96,38 @@ pub async fn verify(
         Ok(())
     };
     stream::iter(claims.iter().enumerate()).map(Ok).try_for_each_concurrent(settings.jobs.get(), &check).await
+}
+
+/// The digest takes in what a package in a hidden directory embeds only if a pattern names it.
+fn select_packages_of(catalog: &Catalog, settings: &mut Settings) {
+    let directory = |path: &String| format!("./{}", path.rsplit_once('/').map_or("", |(above, _)| above));
+    let directories: BTreeSet<_> = catalog.sources.keys().map(directory).collect();
+    settings.start.clone_from(&settings.root.directory);
+    settings.packages = directories.into_iter().collect();
+    settings.include.clear();
+}
+
+async fn check_unchanged(workspace: &Workspace, catalog: &Catalog, digest: &str) -> Result<()> {
+    let changed = |what: &str| {
+        let cause = format!("{what} has changed since the run");
+        Err(Error::new(Code::SourceChanged, cause, "run `go-mutants run` again first"))
+    };
+    for (path, source) in &catalog.sources {
+        if files::read_text(workspace.tree.locate(&workspace.original(path))).ok().as_ref() != Some(source) {
+            return changed(path);
+        }
+    }
+    if Inputs::read(workspace).source_digest(&Scope::resolve(workspace).await?.graph) != digest {
+        return changed("a test, its data or other code");
+    }
+    Ok(())
+}
+
+/// The limits are for one test binary, but `go test` also compiles, links and runs all the others.
+fn with_room_for_go(settings: &Settings, baseline: &Usage) -> Settings {
+    Settings {
+        timeout: settings.timeout.map(|limit| Timeout(limit.0.saturating_add(2 * baseline.fair))),
+        memory: settings.memory.map(|limit| Memory(limit.0.saturating_add(2 * baseline.peak_memory))),
+        ..settings.clone()
+    }
 }

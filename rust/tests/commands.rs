@@ -89,21 +89,61 @@ fn nothing_to_mutate_is_a_success_without_a_score() {
 
 #[test]
 fn verify_agrees_with_a_run_until_the_tests_change() {
-    let project = Project::new(&[GO_MOD, SUM, SUM_TEST]);
+    let test = SUM_TEST
+        .1
+        .replace("import", "import \"os\"\nimport")
+        .replace("!= 5", "!= 5 && os.Getenv(\"LAX\") == \"\"");
+    let project = Project::new(&[GO_MOD, SUM, (SUM_TEST.0, &test)]);
     project.run("verify").failed_with("GOM5001", "go-mutants run");
     project.run("run --report none").succeeded();
     assert!(project.run("verify").succeeded().stdout.contains("2 of 2 verdicts agree"));
 
-    project.write(SUM_TEST.0, &SUM_TEST.1.replace("!= 5", "== 99"));
-    let weakened = project.run("verify --sample 1");
+    let weakened = finish(project.command("verify --sample 1").env("LAX", "1"));
     assert_eq!(weakened.code, Some(1));
     assert!(
         weakened.stdout.contains("reported as detected, but by hand it is a survivor\n0 of 1"),
         "{weakened:?}"
     );
 
+    project.write(SUM_TEST.0, SUM_TEST.1);
+    project.run("verify").failed_with("GOM3004", "a test, its data or other code has changed");
     project.write(SUM.0, &SUM.1.replace("a + b", "b + a"));
     project.run("verify").failed_with("GOM3004", "sum.go has changed");
+}
+
+#[test]
+fn verify_takes_a_narrowed_run_for_unchanged() {
+    let embedding = format!(
+        "{}\n//go:embed note.txt\nvar note string\n",
+        SUM.1.replace("\nfunc", "\nimport _ \"embed\"\n\nfunc")
+    );
+    let project =
+        Project::new(&[GO_MOD, SUM, SUM_TEST, ("_hidden/sum.go", &embedding), ("_hidden/note.txt", "")]);
+    project.commit_all();
+    project.write(SUM.0, &SUM.1.replace("a + b", "b + a"));
+    for narrowing in ["./_hidden", "--changed=HEAD"] {
+        project.run(&format!("run --report none --operator add-to-sub {narrowing}")).succeeded();
+        assert!(project.run("verify").succeeded().stdout.contains("1 of 1 verdicts agree"));
+    }
+}
+
+#[test]
+fn verify_does_not_hold_the_whole_suite_to_the_timeout_of_one_process() {
+    let idle = "package m\n\nimport \"testing\"\n\nfunc TestIdle(*testing.T) { Sum(2, 3) }\n";
+    let slow = "package slow\n\nimport (\n\t\"testing\"\n\t\"time\"\n)\n\nfunc TestSlow(*testing.T) { time.Sleep(1500 * time.Millisecond) }\n";
+    let project =
+        Project::new(&[GO_MOD, SUM, (SUM_TEST.0, idle), ("a/a_test.go", slow), ("b/b_test.go", slow)]);
+    project.run("run --report none --operator add-to-sub --timeout 2500ms -- go test -p=1 ./...").succeeded();
+    assert!(project.run("verify").succeeded().stdout.contains("1 of 1 verdicts agree"));
+}
+
+#[test]
+fn verify_runs_only_the_mutants_packages_if_only_their_tests_count() {
+    let red = "package red\n\nimport \"testing\"\n\nfunc TestRed(t *testing.T) { t.Fail() }\n";
+    let scope = (".go-mutants.toml", "[test]\nscope = \"package\"\n");
+    let project = Project::new(&[GO_MOD, SUM, SUM_TEST, scope, ("red/red_test.go", red)]);
+    project.run("run --report none --operator add-to-sub .").succeeded();
+    assert!(project.run("verify").succeeded().stdout.contains("1 of 1 verdicts agree"));
 }
 
 #[test]
