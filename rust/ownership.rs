@@ -1,4 +1,5 @@
-//! Marks the directories in the cache that belong to a root, so that they can be removed safely.
+//! Names what lies in the cache, and marks the directories there that belong to a root, so that
+//! they can be removed safely.
 
 use std::time::Duration;
 
@@ -6,6 +7,15 @@ use camino::{Utf8Path, Utf8PathBuf};
 
 use crate::error::Result;
 use crate::files;
+
+pub const OUTCOMES: &str = "outcomes";
+pub const SNAPSHOTS: &str = "work";
+pub const HELPERS: &str = "helper";
+pub const HISTORY: &str = "history";
+pub const CANARY: &str = "canary";
+pub const CONFIGURATION_LOCK: &str = "configuration.lock";
+/// All that go-mutants puts in the cache directory, which may hold the user's files too.
+pub const IN_CACHE: [&str; 6] = [OUTCOMES, SNAPSHOTS, HELPERS, HISTORY, CANARY, CONFIGURATION_LOCK];
 
 /// Names the root, and tells by its age when the directory was last used.
 pub const MARKER: &str = "go-mutants-root";

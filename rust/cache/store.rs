@@ -33,7 +33,7 @@ impl Store {
         let name =
             files::short_digest(settings.root.modules.iter().map(module).collect::<Vec<_>>().join("\n"));
         let store = Self {
-            directory: settings.cache_directory.join("outcomes").join(name),
+            directory: settings.cache_directory.join(ownership::OUTCOMES).join(name),
             trouble: OnceLock::new(),
         };
         store.note(ownership::mark(&store.directory, &settings.root.directory));

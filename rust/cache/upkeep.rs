@@ -27,7 +27,7 @@ impl Part {
     pub const ALL: [Self; 4] = [Self::Outcomes, Self::Snapshots, Self::Helpers, Self::History];
 
     pub fn folder(self) -> &'static str {
-        ["outcomes", "work", "helper", "history"][self as usize]
+        [ownership::OUTCOMES, ownership::SNAPSHOTS, ownership::HELPERS, ownership::HISTORY][self as usize]
     }
 
     fn directories(self, cache: &Utf8Path) -> Vec<Utf8PathBuf> {

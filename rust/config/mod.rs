@@ -16,7 +16,7 @@ use serde::{Deserialize, Serialize};
 use crate::catalog::rules::Profile;
 use crate::error::{Code, Error, Result};
 use crate::go::root::Root;
-use crate::{files, paths};
+use crate::{files, ownership, paths};
 pub use file::FILE_NAME;
 pub use format::Format;
 use narrowing::Narrowing;
@@ -232,8 +232,7 @@ impl Settings {
         let reports = &self.report_directory;
         let is_all_ours =
             files::read_text(reports.join(".gitignore")).is_ok_and(|ignored| ignored == format::IGNORE_ALL);
-        let caches =
-            ["work", "helper", "history", "outcomes", "canary"].map(|name| self.cache_directory.join(name));
+        let caches = ownership::IN_CACHE.map(|name| self.cache_directory.join(name));
         let files = Format::written_in(reports);
         caches.into_iter().chain(is_all_ours.then(|| reports.clone())).chain(files).collect()
     }

@@ -9,7 +9,7 @@ use crate::error::{Code, Error, Result};
 use crate::report::documents::Status;
 use crate::report::state::RunState;
 use crate::verdict::{Outcome, Survival};
-use crate::{engine, files};
+use crate::{engine, files, ownership};
 
 const SOURCE: &str = "package canary
 
@@ -43,7 +43,7 @@ const EXPECTED: [(&str, Outcome, Option<Survival>); 4] = [
 
 pub async fn fly(cache: &Utf8Path) -> Result<String> {
     // A fixed place keeps Go's build cache from growing with each flight.
-    let root = cache.join("canary");
+    let root = cache.join(ownership::CANARY);
     for (name, text) in
         [("go.mod", "module canary\n\ngo 1.21\n"), ("canary.go", SOURCE), ("canary_test.go", TEST)]
     {

@@ -9,7 +9,7 @@ use toml_edit::{Document, Item, TableLike, Value};
 use crate::catalog::edit::splice;
 use crate::config::{self, FILE_NAME, Settings};
 use crate::error::{Code, Error, OnPath, Result};
-use crate::files;
+use crate::{files, ownership};
 
 /// The table and the key of a list of rows.
 pub type List = (&'static str, &'static str);
@@ -32,7 +32,7 @@ pub fn rewrite(
     decide: impl FnOnce(&[&dyn TableLike]) -> (Vec<Change>, Vec<NewRow>),
 ) -> Result<()> {
     // Without the lock, the later of two commands would undo the other's change.
-    let lock = settings.cache_directory.join("configuration.lock");
+    let lock = settings.cache_directory.join(ownership::CONFIGURATION_LOCK);
     files::create_directory(&settings.cache_directory)?;
     let _held = fs::File::create(&lock).and_then(|file| file.lock().map(|()| file)).on("lock", &lock)?;
 

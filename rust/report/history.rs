@@ -83,7 +83,7 @@ impl History {
             root: settings.root.directory.clone(),
             directory: settings
                 .cache_directory
-                .join("history")
+                .join(ownership::HISTORY)
                 .join(files::short_digest(settings.root.directory.as_str())),
         }
     }

@@ -23,7 +23,7 @@ pub struct Slot {
 impl Slot {
     /// `None` while another run holds the slot of that number.
     pub fn try_claim(cache: &Utf8Path, scratch: &Path, root: &Utf8Path, number: u32) -> Result<Option<Self>> {
-        let slots = cache.join("work");
+        let slots = cache.join(ownership::SNAPSHOTS);
         files::create_directory(&slots)?;
         let directory =
             files::canonical(&slots)?.join(format!("{}-{number}", files::short_digest(root.as_str())));

@@ -25,7 +25,7 @@ pub async fn program(workspace: &Workspace, linked: &Linked) -> Result<Utf8PathB
     }
     // Work on a mutator makes many helpers, which must not push out the plain ones.
     let kind = if linked.files.is_empty() { "helper-" } else { "linked-" };
-    let helpers = workspace.settings.cache_directory.join("helper");
+    let helpers = workspace.settings.cache_directory.join(ownership::HELPERS);
     let home = helpers.join(format!("{kind}{}", files::short_digest(key)));
     let mut kept = home.read_dir_utf8().into_iter().flatten().flatten().map(|entry| entry.into_path());
     if let Some(program) = kept.find(|file| is_intact(file)) {
