@@ -4,6 +4,7 @@ pub mod api;
 mod cache;
 pub mod catalog;
 mod changes;
+mod checkout;
 pub mod cli;
 mod compile;
 pub mod config;

@@ -33,3 +33,11 @@ pub fn relative_native(path: &Path, base: &Path) -> PathBuf {
 pub fn relative(path: &Utf8Path, base: &Utf8Path) -> String {
     relative_native(path.as_ref(), base.as_ref()).to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
 }
+
+/// What to put before a path from `directory` so that it starts from `base`: `a/b/`, or nothing.
+pub fn prefix(directory: &Utf8Path, base: &Utf8Path) -> String {
+    match relative(directory, base).as_str() {
+        "." => String::new(),
+        way => format!("{way}/"),
+    }
+}

@@ -74,13 +74,6 @@ pub async fn resolve(settings: &mut Settings) -> Result<()> {
     Ok(())
 }
 
-/// What to put before a path from the root so that it starts from the top of the repository, as
-/// GitHub and GitLab want it: `services/api/`, or nothing.
-pub fn way_from_top(root: &Utf8Path) -> String {
-    let top = root.ancestors().find(|directory| directory.join(".git").exists());
-    top.filter(|top| *top != root).map_or_else(String::new, |top| paths::relative(root, top) + "/")
-}
-
 /// The strings before a Go file's first declaration, which include all its imports.
 fn imports(source: &str) -> BTreeSet<String> {
     static TOKEN: LazyLock<Regex> = LazyLock::new(|| {

@@ -11,7 +11,7 @@ use crate::go::root::Root;
 use crate::templates::{self, Ci, File, GITLAB_ENTRY, GITLAB_INCLUDE, Origin};
 use crate::terminal::Console;
 use crate::terminal::text::printable;
-use crate::{files, paths};
+use crate::{checkout, files, paths};
 
 const CONSOLE: Console = Console { beside_json: false };
 
@@ -83,8 +83,7 @@ pub async fn init(start: &Utf8Path, args: &Args) -> Result<u8> {
 }
 
 fn repository_top(start: &Utf8Path) -> Result<Utf8PathBuf> {
-    let top = start.ancestors().find(|directory| directory.join(".git").exists());
-    top.map(Utf8Path::to_owned).ok_or_else(|| {
+    checkout::top(start).map(Utf8Path::to_owned).ok_or_else(|| {
         let cause = format!("{start} is in no git repository, and CI files belong at the top of one");
         Error::new(Code::GitFailed, cause, "change to the repository, or create it with `git init`")
     })

@@ -90,8 +90,5 @@ fn print_document(json: &[u8]) -> Result<()> {
 
 /// What to put before a path from the root so that it leads there from where the command was typed.
 fn way_to_root(settings: &Settings) -> String {
-    match paths::relative(&settings.root.directory, &settings.start).as_str() {
-        "." => String::new(),
-        way => format!("{way}/"),
-    }
+    paths::prefix(&settings.root.directory, &settings.start)
 }

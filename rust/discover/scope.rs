@@ -47,8 +47,7 @@ impl Scope {
         let (chosen, testing) =
             (parse(&settings.packages, &settings.start), parse(&workspace.command.patterns, root));
 
-        let whole =
-            settings.root.modules.iter().map(|module| format!("./{}/...", paths::relative(module, root)));
+        let whole = settings.root.patterns();
         let hidden = chosen
             .iter()
             .chain(&testing)

@@ -3,7 +3,6 @@
 use super::overview::{self, Notice, Table};
 use super::subject::{Subject, place};
 use crate::report::documents::{JudgedMutant, PackageFigures, RunReport};
-use crate::report::figures::Figures;
 use crate::terminal::text::printable;
 use crate::wording::{count, label, percent, totals};
 
@@ -71,11 +70,6 @@ fn counts(report: &RunReport) -> String {
     )
 }
 
-/// Without the accepted ones.
-fn survived(figures: &Figures) -> usize {
-    figures.open_reached() + figures.open_uncovered()
-}
-
 fn notice(Notice { is_failure, code, text, fix }: &Notice) -> String {
     let lead = match (is_failure, code) {
         (_, None) => String::new(),
@@ -89,11 +83,11 @@ fn notice(Notice { is_failure, code, text, fix }: &Notice) -> String {
 /// Those with the most survivors first.
 fn packages(packages: &[PackageFigures]) -> Option<Table> {
     let mut packages: Vec<_> = packages.iter().collect();
-    packages.sort_by_key(|package| std::cmp::Reverse(survived(&package.figures)));
+    packages.sort_by_key(|package| std::cmp::Reverse(package.figures.open()));
     let row = |PackageFigures { package, figures }: &PackageFigures| {
         let scores = [figures.score_percent, figures.efficacy_percent].map(percent);
         let counts =
-            [figures.killed, figures.timed_out, survived(figures), figures.open_uncovered(), figures.total];
+            [figures.killed, figures.timed_out, figures.open(), figures.open_uncovered(), figures.total];
         [package.clone()].into_iter().chain(scores).chain(counts.map(|count| count.to_string())).collect()
     };
     let columns =

@@ -6,6 +6,9 @@ use camino::Utf8Path;
 
 use crate::error::{Code, Error, Result};
 
+/// What an empty command stands for.
+pub const DEFAULT_COMMAND: [&str; 3] = ["go", "test", "./..."];
+
 /// What judges a mutant.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct TestCommand {

@@ -12,7 +12,7 @@ use crate::catalog::rules::{GREMLINS_TYPES, GremlinsType, Profile};
 use crate::config::values::{Glob, Percent};
 use crate::config::{Settings, TestScope};
 use crate::error::{Code, Error, Result, Warning};
-use crate::go::test_command::go_test_program;
+use crate::go::test_command::{DEFAULT_COMMAND, go_test_program};
 use crate::paths;
 
 /// More than any test could use, and too little for a budget to overflow.
@@ -145,7 +145,7 @@ impl Options {
         settings.least_time_factor = self.coefficient.into();
         if self.test_cpu > 0 {
             if settings.command.is_empty() {
-                settings.command = ["go", "test", "./..."].map(String::from).into();
+                settings.command = DEFAULT_COMMAND.map(String::from).into();
             }
             if go_test_program(&settings.command).is_some() {
                 settings.command.insert(2, format!("-cpu={}", self.test_cpu));
@@ -156,10 +156,7 @@ impl Options {
 
 /// What the paths from the root start with that lie in gremlins' directory.
 pub fn way_to_start(settings: &Settings) -> String {
-    match paths::relative(&settings.start, &settings.root.directory).as_str() {
-        "." => String::new(),
-        way => format!("{way}/"),
-    }
+    paths::prefix(&settings.start, &settings.root.directory)
 }
 
 #[cfg(test)]

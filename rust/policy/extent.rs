@@ -2,8 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
+use crate::catalog::Skip;
 use crate::catalog::rules::{self, Profile};
-use crate::catalog::{Mutant, Skip};
 use crate::config::packages::Packages;
 use crate::config::policy::LedgerRow;
 use crate::config::{FILE_NAME, Settings, TestScope, is_mutated};
@@ -20,12 +20,6 @@ pub struct Extent<'a> {
     packages: BTreeMap<&'a str, Option<String>>,
 }
 
-/// The judged and the rejected alike, since only one shard learns which a mutant is.
-pub fn catalogue(report: &RunReport) -> impl Iterator<Item = &Mutant> {
-    let rejected = report.rejected.iter().map(|rejection| &rejection.mutant);
-    report.mutants.iter().map(|judged| &judged.mutant).chain(rejected)
-}
-
 fn directory_of(path: &str) -> &str {
     path.rsplit_once('/').map_or(".", |(directory, _)| directory)
 }
@@ -33,7 +27,7 @@ fn directory_of(path: &str) -> &str {
 impl<'a> Extent<'a> {
     pub fn of(report: &'a RunReport, settings: &'a Settings) -> Result<Self> {
         let files: BTreeMap<&str, &str> =
-            catalogue(report).map(|mutant| (mutant.path.as_str(), mutant.package.as_str())).collect();
+            report.catalogue().map(|mutant| (mutant.path.as_str(), mutant.package.as_str())).collect();
         let mut odd_files = BTreeMap::new();
         for path in files.keys().filter(|path| !settings.yardstick.mutates(path)) {
             odd_files

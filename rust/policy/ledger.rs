@@ -1,7 +1,7 @@
 //! What became of each row of the ledger.
 
 use super::census::Census;
-use super::extent::{Extent, catalogue};
+use super::extent::Extent;
 use crate::config::Settings;
 use crate::config::policy::{IdIndex, LedgerRow, short_id};
 use crate::error::{Code, Result, Warning};
@@ -18,7 +18,7 @@ pub fn expectations(settings: &Settings) -> Vec<Expectation> {
 
 /// Marks the rows that the run should have found, and that no other selection holds either.
 pub async fn find_stale(report: &mut RunReport, settings: &Settings) -> Result<()> {
-    let in_run = IdIndex::of(catalogue(report).map(|mutant| &mutant.id));
+    let in_run = IdIndex::of(report.catalogue().map(|mutant| &mutant.id));
     let mut missing: Vec<_> =
         settings.ledger.iter().enumerate().filter(|(_, row)| in_run.find(&row.id).is_none()).collect();
     if !missing.is_empty() {

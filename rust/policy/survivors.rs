@@ -42,7 +42,7 @@ pub fn strict(report: &RunReport) -> Option<Warning> {
 pub fn minimum_score(report: &RunReport) -> Option<Warning> {
     let (minimum, figures) = (report.gates.minimum_score?, &report.summary);
     let detected = figures.killed + figures.timed_out;
-    let undetected = figures.open_reached() + figures.open_uncovered() + figures.inconclusive;
+    let undetected = figures.open() + figures.inconclusive;
     if !report.gates_its_score() || minimum.is_met_by(detected, detected + undetected) {
         return None;
     }

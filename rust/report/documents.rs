@@ -82,6 +82,12 @@ pub struct RunReport {
 }
 
 impl RunReport {
+    /// The judged mutants and then the rejected ones. Only one shard learns which a mutant is.
+    pub fn catalogue(&self) -> impl Iterator<Item = &Mutant> {
+        let rejected = self.rejected.iter().map(|rejection| &rejection.mutant);
+        self.mutants.iter().map(|judged| &judged.mutant).chain(rejected)
+    }
+
     /// Works out `summary` and `packages` from `mutants`.
     pub fn count(&mut self) {
         let mut by_package: BTreeMap<&String, Vec<&JudgedMutant>> = BTreeMap::new();

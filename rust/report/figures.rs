@@ -62,6 +62,11 @@ impl Figures {
         }
     }
 
+    /// The survivors that the ledger does not accept.
+    pub fn open(&self) -> usize {
+        self.open_reached() + self.open_uncovered()
+    }
+
     /// The survivors that no test reaches and the ledger does not accept.
     pub fn open_uncovered(&self) -> usize {
         self.uncovered.saturating_sub(self.accepted_uncovered)

@@ -59,7 +59,7 @@ impl RunReport {
             return Some(format!("there is no shard {shard}"));
         }
         let mut ids = HashSet::new();
-        for mutant in self.mutants.iter().map(|m| &m.mutant).chain(self.rejected.iter().map(|r| &r.mutant)) {
+        for mutant in self.catalogue() {
             let flaw = match self.sources.get(&mutant.path) {
                 _ if !has_sound_id(mutant) => "has a malformed ID",
                 _ if !ids.insert(&mutant.id) => "appears twice",

@@ -13,9 +13,11 @@ use super::documents::{
 use super::history::new_run_id;
 use super::selection::{Selection, Shard};
 use crate::catalog::Mutant;
+use crate::checkout;
 use crate::config::Settings;
 use crate::error::Warning;
 use crate::event::{Event, Found, Phase, ProbedPackage};
+use crate::go::test_command::DEFAULT_COMMAND;
 use crate::verdict::{Judgement, Outcome, Survival, Verdict};
 
 pub struct RunState {
@@ -141,7 +143,7 @@ impl RunState {
             selection: Selection::of(settings, &found),
             test: Testing {
                 command: if settings.command.is_empty() {
-                    ["go", "test", "./..."].map(String::from).into()
+                    DEFAULT_COMMAND.map(String::from).into()
                 } else {
                     settings.command.clone()
                 },
@@ -206,7 +208,7 @@ impl RunState {
 fn workspace(settings: &Settings, found: &Found) -> WorkspaceSummary {
     let Found { modules, go_version, platform, digest, .. } = found.clone();
     let root = &settings.root.directory;
-    let repository_prefix = crate::changes::way_from_top(root);
+    let repository_prefix = checkout::way_from_top(root);
     WorkspaceSummary { root: root.to_string(), repository_prefix, modules, go_version, platform, digest }
 }
 

@@ -3,15 +3,18 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use camino::Utf8Path;
+
 use super::manifest::Entry;
 use super::survey::Survey;
+use crate::checkout;
 
 /// A history larger than this is copied only for a module that may run git.
 const SMALL_HISTORY: u64 = 64 << 20;
 
 /// A repository of dotfiles in the home directory is not the project's.
-pub fn enclosing_repository(root: &Path) -> Option<&Path> {
-    let top = root.ancestors().find(|directory| directory.join(".git").exists())?;
+pub fn enclosing_repository(root: &Utf8Path) -> Option<&Path> {
+    let top = checkout::top(root)?.as_std_path();
     (top == root || (top.parent().is_some() && std::env::home_dir().as_deref() != Some(top))).then_some(top)
 }
 

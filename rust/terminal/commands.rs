@@ -8,7 +8,7 @@ use crate::config::Settings;
 use crate::go::root::Root;
 use crate::report::documents::RunReport;
 use crate::wording::rerun::{self, quote};
-use crate::{changes, files, paths};
+use crate::{checkout, files, paths};
 
 pub struct Commands {
     /// Where the shell is, whatever `-C` said.
@@ -34,8 +34,8 @@ impl Commands {
     /// paths from the top, and silently passes over those outside the current directory.
     pub fn git_apply(&self, path: &str) -> (String, String) {
         let root = &self.configured.root.directory;
-        let (file, from_top) = (root.join(path), changes::way_from_top(root));
-        let top = root.ancestors().nth(from_top.matches('/').count()).filter(|top| top.join(".git").exists());
+        let (file, from_top) = (root.join(path), checkout::way_from_top(root));
+        let top = checkout::top(root);
         let is_below = file.starts_with(&self.here) && top.is_none_or(|top| self.here.starts_with(top));
         let name =
             if top.is_none() && is_below { paths::relative(&file, &self.here) } else { from_top + path };

@@ -33,7 +33,7 @@ pub fn details(root: &str, report: &RunReport) -> String {
             "{:>6}  {:>7}  {:>8}  {name}\n",
             percent(figures.score_percent),
             figures.total,
-            figures.open_reached() + figures.open_uncovered()
+            figures.open()
         );
     }
     let phases =

@@ -1,6 +1,7 @@
 //! The command that judges one mutant again.
 
 use crate::config::Settings;
+use crate::go::test_command::DEFAULT_COMMAND;
 use crate::report::documents::RunReport;
 
 /// With no report of its own, it leaves the one that the user is reading where it is.
@@ -29,7 +30,7 @@ pub fn arguments(id: &str, run: &RunReport, configured: Option<&Settings>) -> St
     ];
     let mut words: Vec<_> = flags.into_iter().flatten().collect();
     words.extend(test.build_flags.iter().map(|flag| format!("-{flag}")));
-    if test.command != command.unwrap_or_else(|| ["go", "test", "./..."].map(String::from).into()) {
+    if test.command != command.unwrap_or_else(|| DEFAULT_COMMAND.map(String::from).into()) {
         words.push("--".to_owned());
         words.extend(test.command.iter().cloned());
     }

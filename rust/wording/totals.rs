@@ -28,7 +28,7 @@ pub fn mutants(report: &RunReport) -> String {
             if elsewhere == 0 { "scope" } else { "this shard" }
         );
     }
-    let survived = figures.open_reached() + figures.open_uncovered();
+    let survived = figures.open();
     let rare = nonzero(&[
         (figures.accepted, "accepted"),
         (figures.timed_out, "timed out"),

@@ -28,7 +28,7 @@ impl Memory {
             let mut run = history.report(&entry)?;
             run.mutants.retain(|judged| is_wanted(&judged.mutant));
             run.rejected.retain(|rejection| is_wanted(&rejection.mutant));
-            let paths: HashSet<_> = all_of(&run).map(|mutant| mutant.path.clone()).collect();
+            let paths: HashSet<_> = run.catalogue().map(|mutant| mutant.path.clone()).collect();
             if paths.is_empty() {
                 continue;
             }
@@ -49,7 +49,7 @@ impl Memory {
     }
 
     fn learn(&mut self, run: RunReport) {
-        for (position, mutant) in all_of(&run).enumerate() {
+        for (position, mutant) in run.catalogue().enumerate() {
             let is_open =
                 |fate| matches!(fate, Fate::Judged(_, judged) if judged.verdict.outcome == Outcome::NotRun);
             if self.fate(&mutant.id).is_none_or(is_open) {
@@ -71,7 +71,7 @@ impl Memory {
     /// Each mutant once, where it stood in the latest of the runs that count.
     pub fn mutants(&self, counts: impl Fn(&RunReport) -> bool) -> Vec<Mutant> {
         let mut seen = HashSet::new();
-        let all = self.runs.iter().filter(|run| counts(run)).flat_map(all_of);
+        let all = self.runs.iter().filter(|run| counts(run)).flat_map(RunReport::catalogue);
         all.filter(|mutant| seen.insert(&mutant.id)).cloned().collect()
     }
 
@@ -88,11 +88,4 @@ impl Memory {
         }
         settings
     }
-}
-
-fn all_of(run: &RunReport) -> impl Iterator<Item = &Mutant> {
-    run.mutants
-        .iter()
-        .map(|judged| &judged.mutant)
-        .chain(run.rejected.iter().map(|rejection| &rejection.mutant))
 }

@@ -11,10 +11,8 @@ pub struct Likeness(Vec<(&'static str, String)>);
 impl Likeness {
     pub fn of(report: &RunReport) -> Self {
         let RunReport { heading, workspace, selection, test, .. } = report;
-        let catalogue =
-            report.mutants.iter().map(|m| &m.mutant).chain(report.rejected.iter().map(|r| &r.mutant));
         let mut catalogue: Vec<_> =
-            catalogue.map(|mutant| *blake3::hash(&to_json(mutant)).as_bytes()).collect();
+            report.catalogue().map(|mutant| *blake3::hash(&to_json(mutant)).as_bytes()).collect();
         catalogue.sort_unstable();
         Self(vec![
             ("number of shards", shown(&report.shard.map(|shard| shard.total))),
