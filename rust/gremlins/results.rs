@@ -187,6 +187,14 @@ mod tests {
     }
 
     #[test]
+    fn the_reasons_for_not_viable_are_the_helpers() {
+        let filters = crate::gohelper::text_of("internal/filter/filter.go");
+        for reason in NOT_VIABLE {
+            assert!(filters.contains(&format!("{reason:?}")), "{reason}");
+        }
+    }
+
+    #[test]
     fn a_figure_that_equals_its_threshold_passes() {
         assert_eq!(exit("kkklctvs", 0, "75", "80"), 0);
         assert_eq!(exit("kkklctvs", 0, "75", "80.1"), 11);

@@ -113,3 +113,28 @@ impl Footprint {
         self.changes.keys().chain(other.changes.keys()).filter(differs).copied().collect()
     }
 }
+
+#[cfg(test)]
+mod agreement {
+    use super::Effects;
+
+    #[test]
+    fn the_bits_are_those_of_the_helper() {
+        let source = crate::gohelper::text_of("internal/protocol/protocol.go");
+        let block = source.split_once("type Effect int\n").unwrap().1.split_once("const (").unwrap().1;
+        let lines = block.lines().map(str::trim).take_while(|line| *line != ")");
+        let names = lines.filter_map(|line| line.split_whitespace().next()).filter(|word| *word != "//");
+        let theirs: Vec<_> = names.enumerate().map(|(bit, name)| (name, 1u8 << bit)).collect();
+        let ours = [
+            ("Varies", Effects::VARIES),
+            ("ReadsWorld", Effects::READS_WORLD),
+            ("WritesWorld", Effects::WRITES_WORLD),
+            ("External", Effects::EXTERNAL),
+            ("Spawns", Effects::SPAWNS),
+            ("Locates", Effects::LOCATES),
+            ("NamesSource", Effects::NAMES_SOURCE),
+            ("Starts", Effects::STARTS),
+        ];
+        assert_eq!(theirs, ours);
+    }
+}

@@ -93,3 +93,12 @@ impl Absence<'_> {
         vec![(None, plain.to_owned())]
     }
 }
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn the_reason_for_no_rule_is_the_helpers() {
+        let source = crate::gohelper::text_of("internal/absence/absence.go");
+        assert!(source.contains(&format!("Reason = {:?}", super::NO_RULE)));
+    }
+}
