@@ -2,49 +2,15 @@
 
 mod families;
 mod peers;
+mod profile;
 
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
-
-pub use self::families::{FAMILIES, Family};
+pub use self::families::{FAMILIES, Family, SYNCHRONISATION};
 pub use self::peers::{GREMLINS_TYPES, GremlinsType, PEERS, Peer, peer_operators};
+pub use self::profile::Profile;
 use crate::error::{Code, Error, Result};
-
-/// `balanced` is within `strong`, which is within `all`. `gremlins` is that tool's default set.
-#[derive(
-    Clone,
-    Copy,
-    Debug,
-    Default,
-    PartialEq,
-    Eq,
-    PartialOrd,
-    Ord,
-    Serialize,
-    Deserialize,
-    JsonSchema,
-    clap::ValueEnum,
-)]
-#[serde(rename_all = "lowercase")]
-pub enum Profile {
-    #[default]
-    Balanced,
-    Strong,
-    All,
-    Gremlins,
-}
-
-impl Profile {
-    pub fn name(self) -> &'static str {
-        ["balanced", "strong", "all", "gremlins"][self as usize]
-    }
-}
 
 /// The family of the rules that custom mutators add.
 pub const CUSTOM: &str = "custom";
-
-/// The family whose mutants only the race detector can be relied on to kill.
-pub const SYNCHRONISATION: &str = "synchronisation";
 
 /// Each rule's name with its family, in table order.
 pub fn all() -> impl Iterator<Item = (&'static str, &'static Family)> {

@@ -6,7 +6,8 @@ use std::sync::LazyLock;
 use camino::Utf8PathBuf;
 use regex::Regex;
 
-use super::{binary_path, build_original, link, namesakes_before};
+use super::link::{binary_path, link, namesakes_before};
+use super::plain::build_original;
 use crate::error::{Code, Result};
 use crate::go::packages::Package;
 use crate::lab::Lab;

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use camino::Utf8PathBuf;
 use tempfile::TempDir;
 
-use super::{binary_name, binary_path, go_compile, link};
+use super::link::{binary_name, binary_path, go_compile, link};
 use crate::discover::does_not_compile;
 use crate::error::{OnPath, Result};
 use crate::files;

@@ -6,10 +6,9 @@ use camino::{Utf8Path, Utf8PathBuf};
 use serde::Deserialize;
 use toml::Spanned;
 
-use super::format::{DEFAULT_HIGH_SCORE, DEFAULT_LOW_SCORE};
+use super::format::{DEFAULT_HIGH_SCORE, DEFAULT_LOW_SCORE, Format};
 use super::policy::{ExpectRow, Fault, PolicyTable};
-use super::values::{Glob, Memory, Operator, Timeout, WholePercent, suggestion};
-use super::{CacheMode, Format, TestScope};
+use super::values::{CacheMode, Glob, Memory, Operator, TestScope, Timeout, WholePercent, suggestion};
 use crate::catalog::rules::Profile;
 use crate::error::{Code, Error, Result};
 use crate::files;

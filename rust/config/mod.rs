@@ -10,8 +10,6 @@ pub mod values;
 use std::num::NonZeroUsize;
 
 use camino::{Utf8Path, Utf8PathBuf};
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
 
 use crate::catalog::rules::Profile;
 use crate::error::{Code, Error, Result};
@@ -22,29 +20,8 @@ pub use format::Format;
 use narrowing::Narrowing;
 use packages::Packages;
 use policy::{LedgerRow, Policy};
+pub use values::{CacheMode, TestScope};
 use values::{Glob, Memory, Operator, Timeout};
-
-/// Which tests judge a mutant.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "lowercase")]
-pub enum TestScope {
-    /// All that the test command names.
-    #[default]
-    Module,
-    /// Only those of its own package.
-    Package,
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, clap::ValueEnum)]
-#[serde(rename_all = "lowercase")]
-pub enum CacheMode {
-    /// For `go test` commands
-    #[default]
-    Auto,
-    /// For another command too, which must depend only on the module's files and the environment
-    On,
-    Off,
-}
 
 /// The measurement that the file describes, whatever the flags say. Floors are figures of this one.
 #[derive(Clone, Debug)]

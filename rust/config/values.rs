@@ -42,6 +42,28 @@ spelled_as_text! {
     Memory => |this| ByteSize(this.0);
 }
 
+/// Which tests judge a mutant.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum TestScope {
+    /// All that the test command names.
+    #[default]
+    Module,
+    /// Only those of its own package.
+    Package,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, clap::ValueEnum)]
+#[serde(rename_all = "lowercase")]
+pub enum CacheMode {
+    /// For `go test` commands
+    #[default]
+    Auto,
+    /// For another command too, which must depend only on the module's files and the environment
+    On,
+    Off,
+}
+
 /// A family, a rule or a custom mutator.
 #[derive(Clone, Debug)]
 pub struct Operator(String);

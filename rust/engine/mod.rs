@@ -1,6 +1,7 @@
 //! The steps of each command, in order. Dropping one of these futures ends its processes and
 //! removes its scratch files.
 
+mod open;
 mod probing;
 mod replay;
 mod schedule;
@@ -18,6 +19,7 @@ use crate::event::{Emit, Event, Found, Phase};
 use crate::instrument::Guards;
 use crate::lab::Lab;
 use crate::workspace::{WhenBusy, Workspace};
+use open::{open, open_for_tests};
 use replay::Replay;
 use schedule::Depth;
 pub use verify::{Truth, verify};
@@ -89,17 +91,6 @@ async fn judge(
     let guards = Guards::install(workspace, &catalog, &discovery)?;
     let keys = store.map(|_| Keys::new(workspace, &guards, inputs)).transpose()?;
     schedule::judge_all(&Lab::new(workspace, &catalog, &guards, emit)?, store.zip(keys.as_ref()), depth).await
-}
-
-async fn open_for_tests(settings: Settings, emit: Emit<'_>) -> Result<Workspace> {
-    open(settings, WhenBusy::Wait(&|| emit(Event::Entered(Phase::Wait))), emit).await
-}
-
-async fn open(settings: Settings, when_busy: WhenBusy<'_>, emit: Emit<'_>) -> Result<Workspace> {
-    emit(Event::Entered(Phase::Snapshot));
-    let workspace = Workspace::open(settings, when_busy).await?;
-    workspace.warnings.iter().for_each(|warning| emit(Event::Warned(warning.clone())));
-    Ok(workspace)
 }
 
 async fn catalogue(

@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 
 use futures_util::{StreamExt, TryStreamExt, stream};
 
+use super::open::open_for_tests;
 use crate::cache::Inputs;
 use crate::catalog::Catalog;
 use crate::config::values::{Memory, Timeout};
@@ -38,7 +39,7 @@ pub async fn verify(
     found: impl Fn(usize, Truth),
 ) -> Result<()> {
     select_packages_of(catalog, &mut settings);
-    let workspace = super::open_for_tests(settings, emit).await?;
+    let workspace = open_for_tests(settings, emit).await?;
     check_unchanged(&workspace, catalog, digest).await?;
     let nothing = Discovery::default();
     let guards = Guards::install(&workspace, catalog, &nothing)?;

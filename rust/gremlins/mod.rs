@@ -5,3 +5,4 @@ pub mod keys;
 pub mod options;
 pub mod output;
 pub mod results;
+mod status;

@@ -7,7 +7,7 @@ use regex::Regex;
 
 use super::file;
 use super::keys::{self, Layer, Source};
-use super::results::Status;
+use super::status::Status;
 use crate::catalog::rules::{GREMLINS_TYPES, GremlinsType, Profile};
 use crate::config::values::{Glob, Percent};
 use crate::config::{Settings, TestScope};

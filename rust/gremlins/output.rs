@@ -6,7 +6,8 @@ use std::time::Duration;
 use serde::{Serialize, Serializer};
 
 use super::options::Options;
-use super::results::{Results, Row, Status};
+use super::results::{Results, Row};
+use super::status::Status;
 use crate::event::Phase;
 use crate::report::documents::RunReport;
 use crate::terminal::text::{DIM, GREEN, RED, YELLOW, count, place};

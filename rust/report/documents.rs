@@ -87,22 +87,6 @@ impl RunReport {
         let rejected = self.rejected.iter().map(|rejection| &rejection.mutant);
         self.mutants.iter().map(|judged| &judged.mutant).chain(rejected)
     }
-
-    /// Works out `summary` and `packages` from `mutants`.
-    pub fn count(&mut self) {
-        let mut by_package: BTreeMap<&String, Vec<&JudgedMutant>> = BTreeMap::new();
-        for judged in &self.mutants {
-            by_package.entry(&judged.mutant.package).or_default().push(judged);
-        }
-        let publishable =
-            |figures: Figures| if self.status == Status::Failed { figures.without_scores() } else { figures };
-        let package = |(name, mutants): (&String, _)| PackageFigures {
-            package: name.clone(),
-            figures: publishable(Figures::of(mutants)),
-        };
-        self.packages = by_package.into_iter().map(package).collect();
-        self.summary = publishable(Figures::of(&self.mutants));
-    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]

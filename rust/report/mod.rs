@@ -1,5 +1,6 @@
 //! Turns the engine's events into documents, and stores them.
 
+mod counting;
 pub mod documents;
 pub mod figures;
 pub mod gates;

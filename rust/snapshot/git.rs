@@ -3,10 +3,10 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use camino::Utf8Path;
+use camino::{Utf8Path, Utf8PathBuf};
 
-use super::manifest::Entry;
-use super::survey::Survey;
+use super::manifest::{Entry, Manifest};
+use super::walk::walk;
 use crate::checkout;
 
 /// A history larger than this is copied only for a module that may run git.
@@ -18,8 +18,8 @@ pub fn enclosing_repository(root: &Utf8Path) -> Option<&Path> {
     (top == root || (top.parent().is_some() && std::env::home_dir().as_deref() != Some(top))).then_some(top)
 }
 
-pub(super) fn detach_repositories(survey: &mut Survey, may_run_git: bool) {
-    let named_git = survey.manifest.iter().filter(|(path, _)| path.ends_with(".git"));
+pub(super) fn detach_repositories(manifest: &mut Manifest, excluded: &[Utf8PathBuf], may_run_git: bool) {
+    let named_git = manifest.iter().filter(|(path, _)| path.ends_with(".git"));
     for dot_git in named_git.map(|(path, _)| path.clone()).collect::<Vec<_>>() {
         let mut configuration = dot_git.join("config");
         // A linked worktree or a submodule has a file here that names the real directory.
@@ -28,23 +28,23 @@ pub(super) fn detach_repositories(survey: &mut Survey, may_run_git: bool) {
             let common = follow(&own.join("commondir"), "");
             configuration = common.as_ref().unwrap_or(&own).join("config");
             for directory in common.iter().chain([&own]) {
-                for (path, entry) in survey.walk(directory, vec![directory.join("worktrees")]) {
+                for (path, entry) in walk(directory, excluded, vec![directory.join("worktrees")]) {
                     let inside = path.strip_prefix(directory).expect("the walk stays inside");
-                    survey.manifest.insert(dot_git.join(inside).components().collect(), entry);
+                    manifest.insert(dot_git.join(inside).components().collect(), entry);
                 }
             }
         }
         let Ok(text) = fs::read_to_string(configuration) else { continue };
         for leading_back in ["worktrees", "commondir", "gitdir", "config.worktree"] {
-            survey.manifest.remove_below(&dot_git.join(leading_back));
+            manifest.remove_below(&dot_git.join(leading_back));
         }
-        survey.manifest.insert(dot_git.join("config"), Entry::Text(detached_configuration(&text)));
+        manifest.insert(dot_git.join("config"), Entry::Text(detached_configuration(&text)));
         let objects = dot_git.join("objects");
         let size =
             |(_, entry): (_, &Entry)| if let Entry::File { stamp, .. } = entry { stamp.length } else { 0 };
-        if !may_run_git && survey.manifest.below(&objects).map(size).sum::<u64>() > SMALL_HISTORY {
-            survey.manifest.remove_below(&objects);
-            survey.manifest.insert(objects, Entry::Directory);
+        if !may_run_git && manifest.below(&objects).map(size).sum::<u64>() > SMALL_HISTORY {
+            manifest.remove_below(&objects);
+            manifest.insert(objects, Entry::Directory);
         }
     }
 }

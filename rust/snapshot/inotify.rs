@@ -11,8 +11,8 @@ use std::path::{Path, PathBuf};
 use rustix::fs::inotify::{self, CreateFlags, ReadFlags, WatchFlags};
 
 use super::manifest::Entry;
+use super::sensor::{Activity, Sensor};
 use super::tree::Tree;
-use super::watch::{Activity, Sensor};
 
 /// A write through a mapping shows only as CLOSE_WRITE.
 const CHANGES: WatchFlags = WatchFlags::MODIFY

@@ -6,13 +6,16 @@ mod inotify;
 mod manifest;
 mod neighbours;
 mod scan;
+mod sensor;
 mod slot;
 mod survey;
 mod tree;
+mod walk;
 mod watch;
 
 pub use manifest::{Entry, changed_at};
+pub use sensor::Activity;
 pub use slot::Slot;
 pub use survey::{Extent, survey};
 pub use tree::Tree;
-pub use watch::{Activity, Watch};
+pub use watch::Watch;

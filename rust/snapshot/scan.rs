@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 use std::time::UNIX_EPOCH;
 
 use super::manifest::{Entry, Stamp, changed_at};
+use super::sensor::{Activity, Sensor};
 use super::tree::Tree;
-use super::watch::{Activity, Sensor};
 
 #[derive(PartialEq)]
 enum Look {

@@ -6,7 +6,8 @@ use std::path::{Path, PathBuf};
 use bytesize::ByteSize;
 use camino::Utf8PathBuf;
 
-use super::manifest::{Entry, Manifest, Stamp, changed_at};
+use super::manifest::{Entry, Manifest};
+use super::walk::walk;
 use super::{git, neighbours};
 use crate::error::{Code, OnPath, Result, Warning};
 use crate::go::modfile;
@@ -31,9 +32,9 @@ const OPTIONAL_LIMIT: (usize, u64) = (20_000, 256 << 20);
 const SYSTEM: [&str; 11] =
     ["/bin", "/dev", "/etc", "/lib", "/nix", "/proc", "/sbin", "/sys", "/usr", "/System", "/private/etc"];
 
-pub(super) struct Survey<'a> {
+struct Survey<'a> {
     extent: &'a Extent,
-    pub manifest: Manifest,
+    manifest: Manifest,
     /// What has been taken in whole.
     regions: Vec<PathBuf>,
     unresolved_links: Vec<PathBuf>,
@@ -62,7 +63,7 @@ pub fn survey(extent: &Extent) -> Result<(Manifest, Vec<Warning>)> {
     while let Some(link) = survey.unresolved_links.pop() {
         survey.confine_link(link)?;
     }
-    git::detach_repositories(&mut survey, clues.may_run_git || extent.may_run_git);
+    git::detach_repositories(&mut survey.manifest, &extent.excluded, clues.may_run_git || extent.may_run_git);
     for (file, text) in rewritten.into_iter().filter_map(Result::transpose).collect::<Result<Vec<_>>>()? {
         survey.manifest.insert(file, Entry::Text(text));
     }
@@ -97,7 +98,7 @@ impl Survey<'_> {
             return true;
         }
         let (mut found, mut counted, mut bytes) = (Vec::new(), 0, 0);
-        for (path, entry) in self.walk(top, self.regions.clone()) {
+        for (path, entry) in walk(top, &self.extent.excluded, self.regions.clone()) {
             if !path.components().any(|part| part.as_os_str() == ".git") {
                 counted += 1;
                 bytes += if let Entry::File { stamp, .. } = &entry { stamp.length } else { 0 };
@@ -136,35 +137,6 @@ impl Survey<'_> {
                 "if the tests need it, list it under `test.inputs`",
             ));
         }
-    }
-
-    /// Passes over what cannot be read or copied, such as a container's volume or a socket: a
-    /// test that needs it fails in the baseline, and says so there.
-    pub fn walk(
-        &self,
-        top: &Path,
-        mut passed_over: Vec<PathBuf>,
-    ) -> impl Iterator<Item = (PathBuf, Entry)> + use<> {
-        passed_over.extend(self.extent.excluded.iter().map(PathBuf::from));
-        let mut walk = ignore::WalkBuilder::new(top);
-        walk.standard_filters(false)
-            .filter_entry(move |found| !passed_over.iter().any(|p| p == found.path()));
-        let top_is_link = top.is_symlink();
-        walk.max_depth(top_is_link.then_some(0)).build().flatten().filter_map(|found| {
-            let path = found.into_path();
-            let metadata = fs::symlink_metadata(&path).ok()?;
-            let entry = match metadata.file_type() {
-                kind if kind.is_dir() => Entry::Directory,
-                kind if kind.is_symlink() => Entry::Link { target: fs::read_link(&path).ok()? },
-                kind if kind.is_file() => Entry::File {
-                    origin: path.clone(),
-                    stamp: Stamp::of(&metadata),
-                    changed_at: changed_at(&metadata),
-                },
-                _ => return None,
-            };
-            Some((path, entry))
-        })
     }
 
     /// Adds a go.mod or go.work and the directories that it names. Gives its new text if it names

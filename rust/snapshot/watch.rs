@@ -8,31 +8,9 @@ use camino::Utf8PathBuf;
 #[cfg(target_os = "linux")]
 use super::inotify::Inotify;
 use super::scan::Scan;
+use super::sensor::{Activity, Sensor};
 use super::tree::Tree;
 use crate::error::Result;
-
-/// What happened in a tree, by the user's paths.
-#[derive(Debug, Default)]
-pub struct Activity {
-    pub changed: BTreeSet<PathBuf>,
-    /// Events were lost, so anything may have changed.
-    pub overflowed: bool,
-    /// Those of the files of interest that were opened.
-    pub opened: BTreeSet<PathBuf>,
-}
-
-impl Activity {
-    pub fn is_damage(&self) -> bool {
-        self.overflowed || !self.changed.is_empty()
-    }
-}
-
-pub(super) trait Sensor: Send {
-    /// Adds all that happened before the call and since the last one.
-    fn collect(&mut self, tree: &Tree, activity: &mut Activity);
-    /// Starts afresh after a repair. Returns false if it no longer can.
-    fn reset(&mut self, tree: &Tree, repaired: &Activity) -> bool;
-}
 
 fn best_sensor(tree: &Tree, of_interest: &BTreeSet<PathBuf>) -> Box<dyn Sensor> {
     #[cfg(target_os = "linux")]

@@ -1,6 +1,9 @@
 //! The table of rules.
 
-use super::{Profile, SYNCHRONISATION};
+use super::profile::Profile;
+
+/// The family whose mutants only the race detector can be relied on to kill.
+pub const SYNCHRONISATION: &str = "synchronisation";
 
 pub struct Family {
     pub name: &'static str,
