@@ -5,8 +5,8 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use camino::{Utf8Path, Utf8PathBuf};
 use toml_edit::TableLike;
 
-use super::SUCCESS;
 use super::display::Dispatcher;
+use super::exit::SUCCESS;
 use super::signals::interruptible;
 use crate::catalog::Mutant;
 use crate::config::Settings;

@@ -5,7 +5,7 @@ use std::time::Duration;
 use bytesize::ByteSize;
 use camino::Utf8Path;
 
-use super::SUCCESS;
+use super::exit::SUCCESS;
 use crate::cache::upkeep::{self, DAY, DAYS_KEPT, Part};
 use crate::config::{self, Settings};
 use crate::error::{Code, Result};

@@ -2,7 +2,8 @@
 
 use camino::{Utf8Path, Utf8PathBuf};
 
-use super::{SUCCESS, print_document};
+use super::exit::SUCCESS;
+use super::output::print_document;
 use crate::config::{Format, Settings};
 use crate::error::{Code, Error, Result};
 use crate::files;

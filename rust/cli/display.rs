@@ -4,7 +4,7 @@ use std::sync::Mutex;
 
 use camino::Utf8PathBuf;
 
-use super::way_to_root;
+use super::spelling::way_to_root;
 use crate::config::Settings;
 use crate::event::Event;
 use crate::report::documents::RunReport;

@@ -1,14 +1,22 @@
 use camino::Utf8Path;
 
+use super::exit::SUCCESS;
+use super::output::print_document;
 use super::signals::interruptible;
-use super::{SUCCESS, args, print_document};
 use crate::doctor::{self, Health};
 use crate::error::{Code, Error, Result};
 use crate::report::documents::to_json;
 use crate::terminal::Console;
 use crate::terminal::text::{GREEN, RED, YELLOW, printable};
 
-pub async fn doctor(start: &Utf8Path, args: &args::Doctor) -> Result<u8> {
+#[derive(clap::Args)]
+pub struct Args {
+    /// Write the checks as a document
+    #[arg(long)]
+    json: bool,
+}
+
+pub async fn doctor(start: &Utf8Path, args: &Args) -> Result<u8> {
     let report = match interruptible(doctor::examine(start)).await {
         Ok(report) => report?,
         Err(code) => return Ok(code),

@@ -5,7 +5,8 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 use camino::Utf8Path;
 use toml_edit::TableLike;
 
-use super::{SUCCESS, gates};
+use super::exit::SUCCESS;
+use super::gates;
 use crate::config::packages::Packages;
 use crate::config::{FILE_NAME, Settings};
 use crate::error::{Code, Error, Result};

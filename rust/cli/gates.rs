@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use camino::{Utf8Path, Utf8PathBuf};
 
-use super::{CANNOT_GO_ON, CHECK_FAILED, SUCCESS};
+use super::exit::{CANNOT_GO_ON, CHECK_FAILED, SUCCESS};
 use crate::config::values::Percent;
 use crate::config::{Format, Settings};
 use crate::error::{Code, Error, Result, Warning};

@@ -5,15 +5,13 @@ use std::io::{ErrorKind, Write};
 use camino::{Utf8Path, Utf8PathBuf};
 use similar::TextDiff;
 
-use super::{CHECK_FAILED, SUCCESS, print_document};
+use super::exit::{CHECK_FAILED, SUCCESS};
+use super::output::{CONSOLE, print_document};
 use crate::error::{Code, Error, OnPath, Result};
 use crate::go::root::Root;
 use crate::templates::{self, Ci, File, GITLAB_ENTRY, GITLAB_INCLUDE, Origin};
-use crate::terminal::Console;
 use crate::terminal::text::printable;
 use crate::{checkout, files, paths};
-
-const CONSOLE: Console = Console { beside_json: false };
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -1,8 +1,12 @@
 use camino::Utf8Path;
 
 use super::display::Dispatcher;
+use super::exit::SUCCESS;
+use super::output::print_document;
+use super::selection::Selection;
+use super::shape::Shape;
 use super::signals::interruptible;
-use super::{SUCCESS, args, print_document, way_to_root};
+use super::spelling::way_to_root;
 use crate::catalog::rules;
 use crate::config::Settings;
 use crate::error::{Code, Result};
@@ -12,7 +16,18 @@ use crate::terminal::{Console, listing};
 use crate::workspace::{WhenBusy, Workspace};
 use crate::{changes, discover, engine};
 
-pub async fn list(start: &Utf8Path, args: &args::List) -> Result<u8> {
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    selection: Selection,
+    #[command(flatten)]
+    shape: Shape,
+    /// List the rules instead
+    #[arg(long, conflicts_with_all = ["json", "explain"])]
+    rules: bool,
+}
+
+pub async fn list(start: &Utf8Path, args: &Args) -> Result<u8> {
     let console = Console { beside_json: false };
     if args.rules {
         return Ok(match interruptible(custom_rules(start)).await {

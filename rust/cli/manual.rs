@@ -2,18 +2,18 @@
 
 use std::io::Write;
 
-use clap::CommandFactory;
 use clap_mangen::Man;
 use clap_mangen::roff::{Roff, bold, roman};
 
-use super::{SUCCESS, print_document};
+use super::exit::SUCCESS;
+use super::output::print_document;
 use crate::error::Result;
 use crate::terminal::text::BOLD;
 
 const NAME: &str = "go-mutants";
 
 /// By command, with "" for the program itself: arguments, and what they are for.
-const EXAMPLES: &[(&str, &[(&str, &str)])] = &[
+pub const EXAMPLES: &[(&str, &[(&str, &str)])] = &[
     (
         "",
         &[
@@ -116,9 +116,8 @@ const SECTIONS: &[(&str, &[(&str, &str)])] = &[
     ),
 ];
 
-/// The command line with its examples.
-pub fn command() -> clap::Command {
-    EXAMPLES.iter().fold(super::Cli::command(), |command, &(name, examples)| {
+pub fn with_examples(program: clap::Command) -> clap::Command {
+    EXAMPLES.iter().fold(program, |command, &(name, examples)| {
         let heading = BOLD.underline();
         let lines = examples
             .iter()
@@ -136,21 +135,21 @@ pub struct Completions {
     shell: clap_complete::Shell,
 }
 
-pub fn completions(args: &Completions) -> Result<u8> {
+pub fn completions(args: &Completions, mut program: clap::Command) -> Result<u8> {
     let mut script = Vec::new();
-    clap_complete::generate(args.shell, &mut command(), NAME, &mut script);
+    clap_complete::generate(args.shell, &mut program, NAME, &mut script);
     print_document(&script).map(|()| SUCCESS)
 }
 
 /// One page for all commands, so that there is one file to install.
-pub fn man() -> Result<u8> {
+pub fn man(program: clap::Command) -> Result<u8> {
     let mut page = Vec::new();
-    write_page(&mut page).expect("vectors grow");
+    write_page(&mut page, program).expect("vectors grow");
     print_document(&page).map(|()| SUCCESS)
 }
 
-fn write_page(page: &mut dyn Write) -> std::io::Result<()> {
-    let mut program = super::Cli::command().disable_help_subcommand(true);
+fn write_page(page: &mut dyn Write, program: clap::Command) -> std::io::Result<()> {
+    let mut program = program.disable_help_subcommand(true);
     program.build();
     let top = Man::new(program.clone()).manual("User Commands");
     top.render_title(page)?;
@@ -196,18 +195,4 @@ fn examples(command: &str) -> impl Iterator<Item = (String, &'static str)> {
 
 fn terms<'a>(roff: &mut Roff, rows: impl Iterator<Item = (String, &'a str)>) -> &mut Roff {
     rows.fold(roff, |roff, (term, text)| roff.control("TP", []).text([bold(term)]).text([roman(text)]))
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn every_example_is_a_valid_command_line() {
-        for (arguments, _) in EXAMPLES.iter().flat_map(|(_, examples)| *examples) {
-            let words = arguments.split(' ').take_while(|word| !["|", ">"].contains(word));
-            let parsed = command().try_get_matches_from([NAME].into_iter().chain(words));
-            assert!(parsed.is_ok(), "{arguments}: {}", parsed.unwrap_err());
-        }
-    }
 }

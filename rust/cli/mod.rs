@@ -6,33 +6,33 @@ mod cache;
 mod convert;
 mod display;
 mod doctor;
+mod exit;
 mod explain;
 mod floors;
 mod gates;
 mod init;
 mod list;
 mod manual;
+mod output;
 mod report;
 mod run;
+mod selection;
 mod serve;
+mod shape;
 mod signals;
+mod spelling;
 mod unleash;
 mod verify;
 
-use std::io::Write;
 use std::process::ExitCode;
 
-use clap::FromArgMatches;
+use clap::{CommandFactory, FromArgMatches};
 
-use crate::config::Settings;
 use crate::error::{Code, OnPath, Result};
-use crate::{paths, terminal};
+use crate::terminal;
+pub use args::command;
 use args::{Cli, Command};
-pub use manual::command;
-
-const SUCCESS: u8 = 0;
-const CHECK_FAILED: u8 = 1;
-const CANNOT_GO_ON: u8 = 2;
+use exit::{CANNOT_GO_ON, SUCCESS};
 
 pub fn main() -> ExitCode {
     let matches = command().try_get_matches_from(unleash::arguments());
@@ -75,20 +75,8 @@ async fn dispatch(cli: Cli) -> Result<u8> {
         Some(Command::Cache(args)) => cache::cache(&cli.directory, args).await,
         Some(Command::Unleash(args)) => unleash::unleash(&cli.directory, args).await,
         Some(Command::Serve) => serve::serve().await,
-        Some(Command::Completions(args)) => manual::completions(args),
-        Some(Command::Man) => manual::man(),
+        Some(Command::Completions(args)) => manual::completions(args, command()),
+        Some(Command::Man) => manual::man(Cli::command()),
         Some(Command::Doctor(args)) => doctor::doctor(&cli.directory, args).await,
     }
-}
-
-fn print_document(json: &[u8]) -> Result<()> {
-    match std::io::stdout().write_all(json) {
-        Err(error) if error.kind() == std::io::ErrorKind::BrokenPipe => Ok(()),
-        written => written.on("write", "standard output"),
-    }
-}
-
-/// What to put before a path from the root so that it leads there from where the command was typed.
-fn way_to_root(settings: &Settings) -> String {
-    paths::prefix(&settings.root.directory, &settings.start)
 }

@@ -5,15 +5,14 @@ mod merge;
 
 use camino::{Utf8Path, Utf8PathBuf};
 
-use super::SUCCESS;
+use super::exit::SUCCESS;
+use super::output::CONSOLE;
+use super::spelling::typed;
 use crate::error::{Code, Error, Result};
 use crate::report::documents::RunReport;
 use crate::report::figures::Figures;
-use crate::terminal::Console;
 use crate::terminal::text::printable;
 use crate::wording::count;
-
-const CONSOLE: Console = Console { beside_json: false };
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -50,11 +49,6 @@ pub async fn report(start: &Utf8Path, args: &Args) -> Result<u8> {
         Action::Merge(args) => merge::merge(start, args),
         Action::Convert(args) => super::convert::convert(start, args).await,
     }
-}
-
-/// A file from the command line, spelled as it was typed unless `-C` moved it.
-fn typed(start: &Utf8Path, file: &Utf8Path) -> Utf8PathBuf {
-    if start == "." { file.to_owned() } else { start.join(file) }
 }
 
 fn validate(file: &Utf8Path) -> Result<()> {

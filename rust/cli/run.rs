@@ -1,11 +1,17 @@
 //! The `run` command, whose parts `unleash` and `report merge` share.
 
+use std::num::{NonZeroU16, NonZeroUsize};
+
 use camino::Utf8Path;
 
 use super::display::{self, Closing, Dispatcher};
+use super::gates;
+use super::output::print_document;
+use super::selection::{Selection, replace};
+use super::shape::Shape;
 use super::signals::interruptible;
-use super::{args, gates, print_document};
-use crate::config::Settings;
+use crate::config::values::{Memory, Timeout};
+use crate::config::{CacheMode, Format, Settings};
 use crate::error::{Error, Result, Warning};
 use crate::formats::directory;
 use crate::report::documents::{RunReport, Status, to_json};
@@ -14,7 +20,49 @@ use crate::report::history::History;
 use crate::terminal::{Console, print_warning};
 use crate::{changes, engine, formats, policy};
 
-pub async fn run(start: &Utf8Path, args: &args::Run) -> Result<u8> {
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    selection: Selection,
+    #[command(flatten)]
+    shape: Shape,
+    /// How many CPUs to keep busy [default: all that this process may use]
+    #[arg(short, long, value_name = "N")]
+    jobs: Option<NonZeroU16>,
+    /// The time for one test process, such as 30s [default: worked out from the tests]
+    #[arg(long, value_name = "TIME")]
+    timeout: Option<Timeout>,
+    /// The memory for one test process and its children, such as 2GiB [default: worked out from the tests]
+    #[arg(long, value_name = "SIZE")]
+    memory: Option<Memory>,
+    /// Whether to reuse verdicts [default: auto]
+    #[arg(long, value_name = "MODE")]
+    cache: Option<CacheMode>,
+    /// What to write to the report directory [default: run,json,html]
+    #[arg(long, value_name = "FORMATS", value_delimiter = ',')]
+    report: Vec<Format>,
+    #[command(flatten)]
+    gates: gates::Flags,
+    #[command(flatten)]
+    display: display::Flags,
+    /// The command that judges a mutant [default: go test ./...]
+    #[arg(last = true, value_name = "TEST COMMAND")]
+    command: Vec<String>,
+}
+
+impl Args {
+    fn apply(&self, settings: &mut Settings) {
+        self.selection.apply(settings);
+        replace(&mut settings.command, &self.command);
+        replace(&mut settings.formats, &self.report);
+        settings.jobs = self.jobs.map_or(settings.jobs, NonZeroUsize::from);
+        settings.cache = self.cache.unwrap_or(settings.cache);
+        settings.timeout = self.timeout.or(settings.timeout);
+        settings.memory = self.memory.or(settings.memory);
+    }
+}
+
+pub async fn run(start: &Utf8Path, args: &Args) -> Result<u8> {
     let mut settings = Settings::load(start)?;
     args.apply(&mut settings);
     changes::resolve(&mut settings).await?;
@@ -72,12 +120,7 @@ pub fn remember(history: &History, report: &RunReport, json: &[u8]) {
 
 /// Stores, publishes and shows a report, and gives the exit code. Whatever cannot be written, the
 /// user still gets all the rest.
-pub fn deliver(
-    measured: Measured,
-    settings: &Settings,
-    shape: &args::Shape,
-    flags: &display::Flags,
-) -> Result<u8> {
+pub fn deliver(measured: Measured, settings: &Settings, shape: &Shape, flags: &display::Flags) -> Result<u8> {
     let Measured { report, cut_short } = measured;
     let (json, history, console) =
         (to_json(&report), History::of(settings), Console { beside_json: shape.json });

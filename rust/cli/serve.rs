@@ -1,6 +1,6 @@
 //! The `serve` command.
 
-use super::SUCCESS;
+use super::exit::SUCCESS;
 use super::signals::interruptible;
 use crate::api;
 use crate::error::Result;

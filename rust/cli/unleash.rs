@@ -5,9 +5,10 @@ use std::ffi::OsString;
 use camino::{Utf8Path, Utf8PathBuf};
 
 use super::display::Dispatcher;
+use super::exit::{CANNOT_GO_ON, CHECK_FAILED, SUCCESS};
+use super::gates;
 use super::run::{Measured, remember};
 use super::signals::interruptible;
-use super::{CANNOT_GO_ON, CHECK_FAILED, SUCCESS, gates};
 use crate::config::Settings;
 use crate::error::Result;
 use crate::event::Event;

@@ -4,8 +4,9 @@ use std::sync::Mutex;
 use camino::Utf8Path;
 
 use super::display::Dispatcher;
+use super::exit::{CHECK_FAILED, SUCCESS};
 use super::signals::interruptible;
-use super::{CHECK_FAILED, SUCCESS, args, way_to_root};
+use super::spelling::way_to_root;
 use crate::catalog::{Catalog, Mutant};
 use crate::config::Settings;
 use crate::engine::{self, Truth};
@@ -16,7 +17,17 @@ use crate::terminal::text::count;
 use crate::terminal::{Console, listing};
 use crate::verdict::Outcome;
 
-pub async fn verify(start: &Utf8Path, args: &args::Verify) -> Result<u8> {
+#[derive(clap::Args)]
+pub struct Args {
+    /// Check this many verdicts, half of them survivors [default: all]
+    #[arg(long, value_name = "N")]
+    sample: Option<NonZeroUsize>,
+    /// How many to check at once [default: as many as the run did]
+    #[arg(short, long, value_name = "N")]
+    jobs: Option<NonZeroUsize>,
+}
+
+pub async fn verify(start: &Utf8Path, args: &Args) -> Result<u8> {
     let mut settings = Settings::load(start)?;
     let report = History::of(&settings).latest()?;
     let (mutants, claims): (Vec<Mutant>, Vec<Truth>) = claims(&report, args.sample).into_iter().unzip();

@@ -10,8 +10,10 @@ use std::io::IsTerminal;
 use camino::Utf8Path;
 
 use super::display::Dispatcher;
+use super::exit::SUCCESS;
+use super::output::print_document;
 use super::signals::interruptible;
-use super::{SUCCESS, print_document, way_to_root};
+use super::spelling::way_to_root;
 use crate::catalog::rules::Profile;
 use crate::catalog::{Mutant, Skip};
 use crate::config::Settings;

@@ -3,9 +3,8 @@
 use bytesize::ByteSize;
 use camino::Utf8Path;
 
-use super::CONSOLE;
 use crate::cli::display::{Closing, Flags};
-use crate::cli::print_document;
+use crate::cli::output::{CONSOLE, print_document};
 use crate::config::Settings;
 use crate::error::{OnPath, Result};
 use crate::report::documents::Status;

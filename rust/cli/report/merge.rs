@@ -2,9 +2,10 @@
 
 use camino::{Utf8Path, Utf8PathBuf};
 
-use super::typed;
 use crate::cli::run::{Measured, deliver};
-use crate::cli::{args, display, gates};
+use crate::cli::shape::Shape;
+use crate::cli::spelling::typed;
+use crate::cli::{display, gates};
 use crate::config::{Format, Settings};
 use crate::error::Result;
 use crate::report::documents::{RunReport, to_json};
@@ -23,7 +24,7 @@ pub struct Args {
     #[arg(long, value_name = "FORMATS", value_delimiter = ',')]
     report: Vec<Format>,
     #[command(flatten)]
-    shape: args::Shape,
+    shape: Shape,
     #[command(flatten)]
     gates: gates::Flags,
     #[command(flatten)]
