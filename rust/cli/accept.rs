@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use camino::{Utf8Path, Utf8PathBuf};
 use toml_edit::TableLike;
 
+use super::census::take_census;
 use super::display::Dispatcher;
 use super::exit::SUCCESS;
 use super::signals::interruptible;
@@ -12,7 +13,7 @@ use crate::catalog::Mutant;
 use crate::config::Settings;
 use crate::config::policy::short_id;
 use crate::error::{Code, Error, Result};
-use crate::policy::census::{self, Census};
+use crate::policy::census;
 use crate::policy::edit::{self, Change, text_of};
 use crate::policy::import::{self, Places};
 use crate::report::documents::Status;
@@ -163,7 +164,7 @@ async fn accept_ids(settings: &Settings, typed: &[String], reason: &str) -> Resu
 }
 
 async fn survivors_now(settings: &Settings, ids: &[String]) -> Result<Vec<Mutant>> {
-    let census = Census::take(settings).await?;
+    let census = take_census(settings).await?;
     let find = |typed: &String| {
         only(typed, &census.mutants, |mutant| &mutant.id)?.ok_or_else(|| {
             let cause = format!(
@@ -183,7 +184,7 @@ async fn survivors_now(settings: &Settings, ids: &[String]) -> Result<Vec<Mutant
 
 async fn accept_list(settings: &Settings, list: &Utf8Path, fallback: Option<&str>) -> Result<()> {
     let entries = import::parse(list.as_str(), &files::read_text(settings.start.join(list))?, fallback)?;
-    let census = Census::take(settings).await?;
+    let census = take_census(settings).await?;
     let places = Places::of(&census.mutants);
     let named: Vec<_> = entries.iter().map(|entry| places.named_by(entry, settings)).collect();
     let outcomes = judge(settings, &named.concat()).await?;
@@ -241,7 +242,7 @@ fn record<'a>(
 async fn prune(settings: &Settings) -> Result<()> {
     let mut dropped = BTreeMap::new();
     if !settings.ledger.is_empty() {
-        let census = Census::take(settings).await?;
+        let census = take_census(settings).await?;
         let index = census.index();
         let found: Vec<_> =
             settings.ledger.iter().map(|row| Some(&census.mutants[index.find(&row.id)?])).collect();

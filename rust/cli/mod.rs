@@ -3,6 +3,7 @@
 mod accept;
 mod args;
 mod cache;
+mod census;
 mod convert;
 mod display;
 mod doctor;

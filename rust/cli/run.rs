@@ -4,6 +4,7 @@ use std::num::{NonZeroU16, NonZeroUsize};
 
 use camino::Utf8Path;
 
+use super::census::take_census;
 use super::display::{self, Closing, Dispatcher};
 use super::gates;
 use super::output::print_document;
@@ -96,7 +97,8 @@ impl Measured {
         let mut report = state.into_report(settings, status);
         policy::adopt(&mut report, settings, gates)?;
         if cut_short.is_none() {
-            (report.status, cut_short) = ending(interruptible(policy::audit(&mut report, settings)).await);
+            let audit = policy::audit(&mut report, settings, async || take_census(settings).await);
+            (report.status, cut_short) = ending(interruptible(audit).await);
         }
         policy::evaluate(&mut report);
         Ok(Self { report, cut_short })

@@ -9,8 +9,8 @@ use super::subject::{Subject, Thresholds, headline};
 use crate::config::Settings;
 use crate::error::OnPath;
 use crate::report::documents::RunReport;
-use crate::terminal::text::printable;
 use crate::wording::count;
+use crate::wording::inert::printable;
 
 /// GitHub shows this many of each level for a step, and drops the rest without a word.
 const MOST_ANNOTATIONS: usize = 10;

@@ -6,7 +6,7 @@ use serde_json::json;
 
 use super::subject::Subject;
 use crate::report::inert::{self, Each};
-use crate::terminal::text::printable;
+use crate::wording::inert::printable;
 
 pub fn write(subject: &Subject, out: &mut impl Write) -> io::Result<()> {
     if subject.survivors().next().is_none() {

@@ -9,8 +9,8 @@ use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
 use super::subject::{Subject, headline, place};
 use crate::catalog::Mutant;
 use crate::report::documents::{JudgedMutant, Status};
-use crate::terminal::text::printable;
 use crate::verdict::Outcome;
+use crate::wording::inert::printable;
 use crate::wording::label;
 
 pub fn write(subject: &Subject, out: &mut impl Write) -> io::Result<()> {

@@ -3,7 +3,7 @@
 use super::overview::{self, Notice, Table};
 use super::subject::{Subject, place};
 use crate::report::documents::{JudgedMutant, PackageFigures, RunReport};
-use crate::terminal::text::printable;
+use crate::wording::inert::printable;
 use crate::wording::{count, label, percent, totals};
 
 /// GitHub drops a step's summary that is larger.

@@ -10,7 +10,7 @@ use super::subject::Subject;
 use crate::catalog::rules::FAMILIES;
 use crate::report::documents::{JudgedMutant, Status};
 use crate::report::inert::{self, Each};
-use crate::terminal::text::printable;
+use crate::wording::inert::printable;
 
 /// GitHub refuses a file with more.
 const MOST_RESULTS: usize = 25_000;

@@ -1,17 +1,14 @@
 //! Every mutant that any selection could give. An ID that a run does not hold may be of another
 //! profile or an excluded file, so only a census can show that it names nothing.
 
-use std::sync::Mutex;
-
 use crate::catalog::rules::{self, Profile};
 use crate::catalog::{Mutant, Skip};
 use crate::config::Settings;
 use crate::config::policy::{IdIndex, LedgerRow};
-use crate::error::Result;
+use crate::files;
 use crate::go::pattern::is_hidden;
+use crate::report::documents::CatalogDocument;
 use crate::report::gates::RowState;
-use crate::report::state::RunState;
-use crate::{engine, files};
 
 pub struct Census {
     pub mutants: Vec<Mutant>,
@@ -41,10 +38,8 @@ pub fn widest(settings: &Settings) -> Settings {
 }
 
 impl Census {
-    pub async fn take(settings: &Settings) -> Result<Self> {
-        let (settings, state) = (widest(settings), Mutex::new(RunState::starting_now()));
-        engine::list(settings.clone(), &|event| drop(state.lock().unwrap().apply(event))).await?;
-        let catalog = state.into_inner().unwrap().into_catalog(&settings);
+    /// `catalog` is what the [`widest`] settings list.
+    pub fn of(catalog: CatalogDocument, settings: &Settings) -> Self {
         // By convention no build sets the `ignore` tag, so no mutant of such a file was ever accepted.
         let is_never_built = |path: &str| {
             let text = files::read_text(settings.root.directory.join(path)).unwrap_or_default();
@@ -57,7 +52,7 @@ impl Census {
         };
         let mut unseen: Vec<_> = catalog.skips.into_iter().filter(is_unseen).map(|skip| skip.path).collect();
         unseen.sort();
-        Ok(Self { mutants: catalog.mutants, unseen })
+        Self { mutants: catalog.mutants, unseen }
     }
 
     pub fn index(&self) -> IdIndex<'_> {

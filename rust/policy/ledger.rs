@@ -17,7 +17,11 @@ pub fn expectations(settings: &Settings) -> Vec<Expectation> {
 }
 
 /// Marks the rows that the run should have found, and that no other selection holds either.
-pub async fn find_stale(report: &mut RunReport, settings: &Settings) -> Result<()> {
+pub async fn find_stale(
+    report: &mut RunReport,
+    settings: &Settings,
+    take_census: impl AsyncFnOnce() -> Result<Census>,
+) -> Result<()> {
     let in_run = IdIndex::of(report.catalogue().map(|mutant| &mutant.id));
     let mut missing: Vec<_> =
         settings.ledger.iter().enumerate().filter(|(_, row)| in_run.find(&row.id).is_none()).collect();
@@ -29,7 +33,7 @@ pub async fn find_stale(report: &mut RunReport, settings: &Settings) -> Result<(
     if missing.is_empty() {
         return Ok(());
     }
-    match Census::take(settings).await {
+    match take_census().await {
         Ok(census) => {
             let anywhere = census.index();
             for (position, row) in missing.into_iter().filter(|(_, row)| anywhere.find(&row.id).is_none()) {

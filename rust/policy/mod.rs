@@ -17,6 +17,7 @@ use crate::config::Settings;
 use crate::error::Result;
 use crate::report::documents::{RunReport, Status};
 use crate::report::gates::{Expectation, Gates, RowState, Standing};
+use census::Census;
 use extent::Extent;
 pub use floors::standing;
 
@@ -33,11 +34,16 @@ pub fn adopt(report: &mut RunReport, settings: &Settings, gates: Gates) -> Resul
 }
 
 /// Adds to what was adopted all that takes a look outside the run: stale rows and lowered floors.
-pub async fn audit(report: &mut RunReport, settings: &Settings) -> Result<()> {
+/// A census is taken only if the run lacks the mutant of some row.
+pub async fn audit(
+    report: &mut RunReport,
+    settings: &Settings,
+    take_census: impl AsyncFnOnce() -> Result<Census>,
+) -> Result<()> {
     if let Some(changed) = &report.selection.changed {
         report.gates.lowered_floors = floors::lowered_since(&changed.commit, settings).await?;
     }
-    ledger::find_stale(report, settings).await
+    ledger::find_stale(report, settings, take_census).await
 }
 
 /// Works out all that follows from the verdicts and what was adopted: accepted mutants, figures and gates.

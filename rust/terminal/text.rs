@@ -5,6 +5,7 @@ use anstyle::{AnsiColor, Style};
 use crate::catalog::Mutant;
 use crate::verdict::Outcome;
 use crate::wording::edit::changed_lines;
+pub use crate::wording::inert::printable;
 pub use crate::wording::{count, percent};
 
 pub const BOLD: Style = Style::new().bold();
@@ -14,22 +15,6 @@ pub const GREEN: Style = AnsiColor::Green.on_default();
 pub const YELLOW: Style = AnsiColor::Yellow.on_default();
 
 const MOST_CHARACTERS: usize = 200;
-
-/// Makes one line of a user's text inert: for a terminal, which obeys control characters, and for
-/// a CI log, which obeys lines such as `::error::` and `##[error]`.
-pub fn printable(text: &str) -> String {
-    let is_active = |c: char| {
-        (c.is_control() && c != '\t') || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
-    };
-    let mut inert = String::with_capacity(text.len());
-    for character in text.chars() {
-        if is_active(character) { inert.extend(character.escape_default()) } else { inert.push(character) }
-    }
-    if inert.trim_start().starts_with("::") {
-        inert.insert(0, '\\');
-    }
-    inert.replace("##[", "##\\[").replace("##vso[", "##vso\\[")
-}
 
 /// `root` is the way from the current directory to the root, so that the place can be clicked.
 pub fn place(root: &str, path: &str, line: u32, column: u32) -> String {
@@ -108,12 +93,6 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
-
-    #[test]
-    fn escape_codes_and_workflow_commands_stay_text() {
-        assert_eq!(printable("\x1b[2Jx\ty\r\n"), "\\u{1b}[2Jx\ty\\r\\n");
-        assert_eq!(printable("  ::error::x ##[error]y"), "\\  ::error::x ##\\[error]y");
-    }
 
     proptest! {
         #![proptest_config(crate::seeded())]

@@ -1,8 +1,9 @@
-//! The words for a run's results, shared by the terminal and the report formats. Nothing here is
-//! escaped: each reader has its own way to keep a user's text inert.
+//! The words for a run's results, shared by the terminal and the report formats. None of them is
+//! escaped: each reader keeps a user's text inert in its own way, most by building on [`inert`].
 
 pub mod edit;
 pub mod findings;
+pub mod inert;
 pub mod patch;
 pub mod rerun;
 pub mod totals;

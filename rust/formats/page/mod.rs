@@ -12,7 +12,7 @@ use sha2::{Digest, Sha256};
 use super::overview;
 use super::subject::Subject;
 use crate::report::inert;
-use crate::terminal::text::printable;
+use crate::wording::inert::printable;
 use crate::wording::percent;
 
 const STYLE: &str = concat!(include_str!("frame.css"), include_str!("views.css"));
