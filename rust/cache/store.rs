@@ -11,8 +11,8 @@ use serde::de::DeserializeOwned;
 use super::digest::{self, Digest};
 use super::{frame, upkeep};
 use crate::config::Settings;
-use crate::config::packages::module_path;
 use crate::error::{Error, Result, Warning};
+use crate::go::modfile::module_path;
 use crate::{files, ownership};
 
 /// How many values of one kind a directory keeps: enough for a few branches and selections.

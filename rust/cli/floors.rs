@@ -6,7 +6,6 @@ use camino::Utf8Path;
 use toml_edit::TableLike;
 
 use super::exit::SUCCESS;
-use super::gates;
 use crate::config::packages::Packages;
 use crate::config::{FILE_NAME, Settings};
 use crate::error::{Code, Error, Result};
@@ -14,8 +13,8 @@ use crate::policy::edit::{self, Change, text_of};
 use crate::report::documents::{RunReport, Status};
 use crate::report::gates::{FloorState, Standing};
 use crate::report::history::{Entry, History};
-use crate::terminal::Console;
 use crate::terminal::text::printable;
+use crate::terminal::{Console, gates};
 use crate::wording::name_some;
 use crate::{files, policy};
 

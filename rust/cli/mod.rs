@@ -12,6 +12,7 @@ mod explain;
 mod floors;
 mod gates;
 mod init;
+mod link;
 mod list;
 mod manual;
 mod output;
@@ -36,12 +37,12 @@ use args::{Cli, Command};
 use exit::{CANNOT_GO_ON, SUCCESS};
 
 pub fn main() -> ExitCode {
-    let matches = command().try_get_matches_from(unleash::arguments());
+    let matches = command().try_get_matches_from(link::arguments());
     let cli = matches.and_then(|matches| Cli::from_arg_matches(&matches)).unwrap_or_else(|error| {
         if error.use_stderr() {
             eprintln!("{}", Code::Usage);
             let _ = error.print();
-            std::process::exit(unleash::exit_code(CANNOT_GO_ON).into());
+            std::process::exit(link::exit_code(CANNOT_GO_ON).into());
         }
         error.exit()
     });
@@ -59,7 +60,7 @@ pub fn main() -> ExitCode {
     });
     // A copy of the tree may still be under way after an interrupt.
     runtime.shutdown_background();
-    ExitCode::from(unleash::exit_code(code))
+    ExitCode::from(link::exit_code(code))
 }
 
 async fn dispatch(cli: Cli) -> Result<u8> {

@@ -2,12 +2,11 @@
 //! `go list`, so that one file is valid on every platform and under every build tag.
 
 use std::collections::BTreeMap;
-use std::sync::LazyLock;
 
 use camino::{Utf8Path, Utf8PathBuf};
-use regex::Regex;
 
 use crate::error::Result;
+use crate::go::modfile::module_path;
 use crate::go::packages::Package;
 use crate::go::pattern::{Pattern, is_hidden};
 use crate::go::root::Root;
@@ -18,13 +17,6 @@ pub struct Packages {
     root: Utf8PathBuf,
     by_directory: BTreeMap<String, Package>,
     directories: BTreeMap<String, String>,
-}
-
-pub fn module_path(go_mod: &str) -> Option<String> {
-    static MODULE: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r#"(?m)^\W*?module[\s(]+["`]?([^\s"`]+)"#).unwrap());
-    let code: Vec<_> = go_mod.lines().filter_map(|line| line.split("//").next()).collect();
-    Some(MODULE.captures(&code.join("\n"))?[1].to_owned())
 }
 
 impl Packages {

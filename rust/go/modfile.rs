@@ -1,4 +1,4 @@
-//! Finds the directories that a go.mod or go.work file names.
+//! Finds the module and the directories that a go.mod or go.work file names.
 
 use std::ops::Range;
 use std::sync::LazyLock;
@@ -12,6 +12,13 @@ pub struct LocalPath {
     pub path: String,
     /// Where it is spelled in the file, quotes included.
     pub span: Range<usize>,
+}
+
+pub fn module_path(go_mod: &str) -> Option<String> {
+    static MODULE: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r#"(?m)^\W*?module[\s(]+["`]?([^\s"`]+)"#).unwrap());
+    let code: Vec<_> = go_mod.lines().filter_map(|line| line.split("//").next()).collect();
+    Some(MODULE.captures(&code.join("\n"))?[1].to_owned())
 }
 
 pub fn local_paths(text: &str) -> Vec<LocalPath> {

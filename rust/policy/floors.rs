@@ -6,9 +6,10 @@ use camino::Utf8Path;
 
 use super::survivors::{KILL_OR_ACCEPT, counting};
 use crate::changes::Repository;
-use crate::config::packages::{Packages, module_path};
+use crate::config::packages::Packages;
 use crate::config::{FILE_NAME, Settings};
 use crate::error::{Code, Result, Warning};
+use crate::go::modfile::module_path;
 use crate::report::documents::{RunReport, Status};
 use crate::report::figures::{Figures, percent};
 use crate::report::gates::{Attainment, FloorState, LoweredFloor, Standing};

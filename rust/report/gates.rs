@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::config::values::Percent;
-use crate::error::Warning;
+use crate::error::{Code, Warning};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Gates {
@@ -20,6 +20,13 @@ pub struct Gates {
     pub lowered_floors: Vec<LoweredFloor>,
     /// Each gate that failed, and each row of the ledger that is stale or was killed.
     pub failures: Vec<Warning>,
+}
+
+impl Gates {
+    pub fn has_failed(&self, code: Code) -> bool {
+        let code = code.to_string();
+        self.failures.iter().any(|failure| failure.code == code)
+    }
 }
 
 /// The run whose survivors are not new.

@@ -1,6 +1,7 @@
 //! Turns the engine's events into documents, and stores them.
 
 mod counting;
+mod diagnosis;
 pub mod documents;
 pub mod figures;
 pub mod gates;

@@ -6,19 +6,19 @@ use std::time::{Duration, Instant};
 
 use jiff::Timestamp;
 
+use super::diagnosis::diagnose;
 use super::documents::{
     CatalogDocument, DocumentType, Heading, JudgedMutant, Rejection, RunReport, Status, Test, Testing,
     Timing, WorkspaceSummary,
 };
 use super::history::new_run_id;
 use super::selection::{Selection, Shard};
-use crate::catalog::Mutant;
 use crate::checkout;
 use crate::config::Settings;
 use crate::error::Warning;
 use crate::event::{Event, Found, Phase, ProbedPackage};
 use crate::go::test_command::DEFAULT_COMMAND;
-use crate::verdict::{Judgement, Outcome, Survival, Verdict};
+use crate::verdict::{Judgement, Outcome, Verdict};
 
 pub struct RunState {
     started: Instant,
@@ -210,41 +210,4 @@ fn workspace(settings: &Settings, found: &Found) -> WorkspaceSummary {
     let root = &settings.root.directory;
     let repository_prefix = checkout::way_from_top(root);
     WorkspaceSummary { root: root.to_string(), repository_prefix, modules, go_version, platform, digest }
-}
-
-fn diagnose(mutant: &Mutant, survival: Survival, reaching: usize, sameness: Option<&str>) -> String {
-    let tests = match reaching {
-        0 => "the tests".to_owned(),
-        1 => "the test that reaches this".to_owned(),
-        count => format!("the {count} tests that reach this"),
-    };
-    match survival {
-        Survival::Uncovered => "No test reaches this. Test this code.".to_owned(),
-        Survival::Uninfected => {
-            format!(
-                "In {tests}, {}. Add an input that changes that.",
-                sameness.unwrap_or("the edit never changed a value")
-            )
-        }
-        Survival::Unasserted => {
-            let subject = match (mutant.family.as_str(), mutant.rule.as_str()) {
-                (_, "return-err-to-nil") => " on the error that is returned",
-                (_, "nil-error-branch") => " on what follows from this error",
-                (_, "lt-to-le" | "le-to-lt" | "gt-to-ge" | "ge-to-gt") => " for when the two sides are equal",
-                ("return-replacement", _) => " on the value that is returned",
-                ("condition-negation", _) => " on what this condition decides",
-                ("statement-deletion", _) => " on what this statement does",
-                _ => "",
-            };
-            // Other guards often cannot tell whether a value changed without running the code twice.
-            match mutant.family.as_str() {
-                "comparison" | "condition-negation" | "boolean-literal" => {
-                    format!("The edit took effect, but {tests} still passed. Add an assertion{subject}.")
-                }
-                _ => format!(
-                    "The edit ran, but {tests} still passed. Add an assertion{subject}, or an input for which the edit matters."
-                ),
-            }
-        }
-    }
 }

@@ -5,6 +5,7 @@ pub mod board;
 pub mod commands;
 pub mod dashboard;
 pub mod findings;
+pub mod gates;
 pub mod listing;
 pub mod progress;
 pub mod story;
