@@ -42,7 +42,7 @@ impl Repository {
     }
 
     /// `None` unless a CI system says that it is building a pull request.
-    pub async fn pull_request_base(&self) -> Result<Option<Base>> {
+    async fn pull_request_base(&self) -> Result<Option<Base>> {
         let branch = BRANCH_VARIABLES.into_iter().find_map(setting);
         let branch = branch.as_deref().map(|name| name.strip_prefix("refs/heads/").unwrap_or(name));
         if let Some(commit) = COMMIT_VARIABLES.into_iter().find_map(setting).or_else(merge_queue_base) {

@@ -74,7 +74,7 @@ impl Shard {
     }
 
     /// The one of `total` shards that judges a mutant. An ID is a hash, so its start spreads evenly.
-    pub fn of_mutant(id: &str, total: u32) -> Self {
+    fn of_mutant(id: &str, total: u32) -> Self {
         let number = id.get(..16).and_then(|start| u64::from_str_radix(start, 16).ok()).unwrap_or(0);
         Self { index: (number % u64::from(total)) as u32 + 1, total }
     }

@@ -108,7 +108,7 @@ pub struct WorkspaceSummary {
     pub go_version: String,
     /// GOOS/GOARCH.
     pub platform: String,
-    /// Of the Go files and module files that were read, wherever they lie.
+    /// Of the Go, C and assembly files, module files, embedded files and test data under `root`.
     pub digest: String,
 }
 

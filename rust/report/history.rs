@@ -57,8 +57,6 @@ impl Entry {
         // A base moves on, and is still the same base.
         let base = changed.as_ref().map(|changed| (&changed.base, changed.tests));
         let tests = (&test.command, &test.build_flags, test.scope, &workspace.platform);
-        let is_dry_run =
-            report.mutants.iter().any(|judged| judged.not_run_reason.as_deref() == Some("dry-run"));
         Self {
             run_id: report.run_id.clone(),
             status: report.status,
@@ -66,7 +64,7 @@ impl Entry {
             shard: *shard,
             summary: report.summary.clone(),
             total_ms: report.timing.total_ms,
-            setup: files::short_digest(to_json(&(profile, operators, include, exclude, tests, is_dry_run))),
+            setup: files::short_digest(to_json(&(profile, operators, include, exclude, tests))),
             part: files::short_digest(to_json(&(packages, mutants, tier, base, shard))),
         }
     }

@@ -6,7 +6,6 @@ use serde::{Deserialize, Serialize};
 use crate::catalog::rules::Profile;
 use crate::config::Settings;
 pub use crate::config::narrowing::Shard;
-use crate::event::Found;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Selection {
@@ -23,7 +22,7 @@ pub struct Selection {
 }
 
 impl Selection {
-    pub fn of(settings: &Settings, _found: &Found) -> Self {
+    pub fn of(settings: &Settings) -> Self {
         Self {
             profile: settings.profile,
             operators: settings.operator_names(),
@@ -54,10 +53,4 @@ pub struct ChangedSince {
     pub commit: String,
     /// What changed tests may have been killing was selected too.
     pub tests: bool,
-}
-
-impl Shard {
-    pub fn of(settings: &Settings) -> Option<Self> {
-        settings.narrowing.shard
-    }
 }

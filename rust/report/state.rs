@@ -12,7 +12,7 @@ use super::documents::{
     Timing, WorkspaceSummary,
 };
 use super::history::new_run_id;
-use super::selection::{Selection, Shard};
+use super::selection::Selection;
 use crate::checkout;
 use crate::config::Settings;
 use crate::error::Warning;
@@ -29,7 +29,6 @@ pub struct RunState {
     flaky: BTreeSet<(String, String)>,
     /// Each with whether it came from the cache.
     judgements: Vec<Option<(Judgement, bool)>>,
-    judged: usize,
     test_processes: u64,
     warnings: BTreeSet<Warning>,
 }
@@ -38,13 +37,12 @@ pub struct RunState {
 pub enum News<'a> {
     Entered(Phase),
     Catalogued(&'a Found),
-    Progress { judged: usize, total: usize },
     Warned(Warning),
 }
 
 impl RunState {
     pub fn starting_now() -> Self {
-        let (phases, found, probed, flaky, judgements, judged, warnings) = Default::default();
+        let (phases, found, probed, flaky, judgements, warnings) = Default::default();
         Self {
             started: Instant::now(),
             started_at: Timestamp::now(),
@@ -53,7 +51,6 @@ impl RunState {
             probed,
             flaky,
             judgements,
-            judged,
             test_processes: 0,
             warnings,
         }
@@ -72,8 +69,7 @@ impl RunState {
             Event::StartedTestProcess { .. } => self.test_processes += 1,
             Event::Probed(package) => self.probed.push(package),
             Event::Judged { mutant, judgement, cached } => {
-                self.judged += usize::from(self.judgements[mutant].replace((judgement, cached)).is_none());
-                return Some(News::Progress { judged: self.judged, total: self.judgements.len() });
+                self.judgements[mutant] = Some((judgement, cached))
             }
             Event::FoundFlaky { package, test } => drop(self.flaky.insert((package, test))),
             Event::Warned(warning) => {
@@ -94,7 +90,7 @@ impl RunState {
         CatalogDocument {
             heading: Heading::new(DocumentType::Catalog),
             workspace: workspace(settings, &found),
-            selection: Selection::of(settings, &found),
+            selection: Selection::of(settings),
             mutants: found.catalog.mutants.clone(),
             skips: found.catalog.skips.clone(),
             warnings: self.warnings.into_iter().collect(),
@@ -140,7 +136,7 @@ impl RunState {
             run_id: new_run_id(self.started_at),
             status,
             workspace: workspace(settings, &found),
-            selection: Selection::of(settings, &found),
+            selection: Selection::of(settings),
             test: Testing {
                 command: if settings.command.is_empty() {
                     DEFAULT_COMMAND.map(String::from).into()
@@ -155,7 +151,7 @@ impl RunState {
                 tests,
             },
             timing: self.timing(),
-            shard: Shard::of(settings),
+            shard: settings.narrowing.shard,
             summary: Default::default(),
             packages: Vec::new(),
             expectations: Vec::new(),

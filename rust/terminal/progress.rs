@@ -96,7 +96,6 @@ impl Progress {
                 let files = count(found.catalog.sources.len(), "file");
                 self.line("", &format!("{mutants} in {files} of {}", printable(&found.modules.join(", "))));
             }
-            News::Progress { .. } => {}
             News::Warned(warning) => self.print(STANDARD_ERROR, warning_text(&warning)),
         }
     }

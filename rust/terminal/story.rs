@@ -114,7 +114,6 @@ impl Teller<'_> {
         };
         let not_run = judged.not_run_reason.as_deref().map(|reason| match reason {
             "other-shard" => "It belongs to another shard.".to_owned(),
-            "dry-run" => "The run was a dry run.".to_owned(),
             _ => format!("The run was {reason} first."),
         });
         let is_reached = !judged.reached_by.is_empty();
