@@ -1,6 +1,7 @@
-.PHONY: build demo test test-postgres test-workflows test-browser lint check-platforms generate bench
+.PHONY: build demo test test-postgres test-workflows test-browser lint mutants check-platforms generate bench
 
 STATICCHECK := honnef.co/go/tools/cmd/staticcheck@v0.8.2
+ACTIONLINT := github.com/rhysd/actionlint/cmd/actionlint@v1.7.12
 OTHER_PLATFORMS := x86_64-pc-windows-msvc aarch64-apple-darwin
 
 build:
@@ -28,6 +29,12 @@ lint:
 	@unformatted=$$(find gohelper -name '*.go' -not -path '*/testdata/*' | xargs gofmt -l); \
 		test -z "$$unformatted" || { echo "gofmt would change: $$unformatted"; exit 1; }
 	cd gohelper && go vet ./... && go run $(STATICCHECK) ./...
+	shellcheck install.sh .ci/run .ci/check-install .ci/pack-release .ci/test-browser .ci/with-postgres
+	go run $(ACTIONLINT)
+
+# Fails below a floor of gohelper/.go-mutants.toml.
+mutants:
+	cargo run --locked -- -C gohelper run
 
 # blake3's assembly would need a C compiler for each target.
 check-platforms:

@@ -26,7 +26,7 @@ extension=tar.gz
 case $kernel in
   Linux) system=linux ;;
   Darwin) system=macos ;;
-  MINGW* | MSYS* | CYGWIN*) system=windows program=go-mutants.exe extension=zip ;;
+  *_NT-*) system=windows program=go-mutants.exe extension=zip ;;
   *) fail "there is no release for $kernel; build go-mutants with cargo" ;;
 esac
 # Git Bash is an x64 program even on Arm, where only the kernel's name tells.

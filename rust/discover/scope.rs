@@ -63,7 +63,7 @@ impl Scope {
             settings.root.modules.iter().map(|module| workspace.tree.locate(module)).collect();
         let graph = Graph::new(listed, &workspace.directory(), &modules);
 
-        let mutators = super::helper::mutator_packages(&graph, settings);
+        let mutators = super::helper::mutators::mutator_packages(&graph, settings);
         let tested =
             &matching(&graph, &testing, Code::EmptyTestScope, "the test command's pattern")? - &mutators;
         let mut scope = Self {

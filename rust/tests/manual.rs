@@ -10,7 +10,9 @@ use crate::support::{Project, copy, finish, private_cache, repository};
 fn commands(page: &Path) -> Vec<String> {
     let text = fs::read_to_string(page).unwrap();
     let blocks = text.split("```sh\n").skip(1).map(|rest| rest.split("```").next().unwrap());
-    let is_ours = |line: &&str| line.starts_with("go-mutants ") || line.starts_with("cp reports/");
+    let is_ours = |line: &&str| {
+        ["go-mutants ", "cp reports/", "mkdir ", "jq "].iter().any(|start| line.starts_with(start))
+    };
     blocks.flat_map(str::lines).filter(is_ours).map(str::to_owned).collect()
 }
 
@@ -40,9 +42,8 @@ fn each_command_in_the_manual_succeeds_on_the_demo() {
     shell(
         "git init -qb main; git add -A; git -c user.name=test -c user.email=test commit -qm test
          git remote add origin .; git fetch -q; git branch -qu origin/main
-         mkdir -p shards ~/.local/share/bash-completion/completions ~/.local/share/man/man1
-         for k in 1 2; do go-mutants run --shard $k/2 --json > shards/$k.json; done
-         go-mutants run --json > run-report.json",
+         mkdir shards
+         for k in 1 2; do go-mutants run --shard $k/2 --json > shards/$k.json; done",
     );
 
     let mut pages: Vec<_> =

@@ -1,6 +1,7 @@
 package catalog_test
 
 import (
+	"path"
 	"slices"
 	"strings"
 	"testing"
@@ -22,7 +23,7 @@ func describe(function protocol.Function) string {
 	}
 	for letter, variables := range map[string][]string{"r:": function.Reads, "w:": function.Writes, "a:": function.Assigns} {
 		for _, variable := range variables {
-			words = append(words, letter+strings.TrimPrefix(variable, modulePath+"."))
+			words = append(words, letter+path.Ext(variable)[1:])
 		}
 	}
 	slices.Sort(words)
@@ -64,7 +65,7 @@ func TestEachFunctionHasTheEffectsThatItWants(t *testing.T) {
 	}
 	var tracked []string
 	for _, variable := range files[0].Variables {
-		tracked = append(tracked, strings.TrimPrefix(variable.Name, modulePath+"."))
+		tracked = append(tracked, path.Ext(variable.Name)[1:])
 	}
 	if !slices.Contains(tracked, "count") || slices.Contains(tracked, "fixed") {
 		t.Errorf("the tracked variables are %v", tracked)

@@ -1,7 +1,7 @@
 //! Talks to the Go helper.
 
 mod build;
-mod mutators;
+pub(super) mod mutators;
 mod problems;
 
 use std::fs::File;
@@ -15,7 +15,6 @@ use crate::error::{Code, Error, OnPath, Result};
 use crate::files;
 use crate::process::Job;
 use crate::workspace::Workspace;
-pub use mutators::mutator_packages;
 pub use problems::warnings;
 
 pub struct Helper {
