@@ -41,8 +41,7 @@ mod tests {
 
     fn burden(ending: Ending, milliseconds: u64, output: &str, effects: Effects) -> Burden {
         let usage = Usage { wall: Duration::from_millis(milliseconds), ..Usage::default() };
-        let (output, log, opened) = (output.to_owned(), Default::default(), Default::default());
-        Burden::of(&Ran { ending, output, usage, log, live: true, opened }, effects)
+        Burden::of(&Ran { usage, ..Ran::sample(ending, output, &[]) }, effects)
     }
 
     #[test]

@@ -70,6 +70,52 @@ pub fn excerpt(output: &str) -> Option<String> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::record::Status;
+
+    #[test]
+    fn the_first_thing_that_went_wrong_names_the_outcome() {
+        let (memory, steps) = (Ending::Stopped(Overrun::Memory(1)), Ending::Stopped(Overrun::Steps));
+        let (asleep, late) = ("fatal error: all goroutines are asleep", "panic: test timed out after 1s");
+        let cases = [
+            (memory, "", Some(KillReason::Memory), Some(KillReason::Assertion)),
+            (steps, "", None, Some(KillReason::Assertion)),
+            (Ending::Failed, asleep, None, Some(KillReason::Panic)),
+            (Ending::Failed, late, None, Some(KillReason::Panic)),
+            (Ending::Failed, "WARNING: DATA RACE", Some(KillReason::Race), Some(KillReason::Race)),
+            (
+                Ending::Failed,
+                "fatal error: stack overflow",
+                Some(KillReason::Memory),
+                Some(KillReason::Memory),
+            ),
+            (Ending::Failed, "runtime: out of memory", Some(KillReason::Memory), Some(KillReason::Memory)),
+            (
+                Ending::Failed,
+                "panic: unexpected call to os.Exit(0) during test",
+                Some(KillReason::Exit),
+                Some(KillReason::Exit),
+            ),
+            (Ending::Failed, "a\npanic: no", Some(KillReason::Panic), Some(KillReason::Panic)),
+            (Ending::Failed, "no panic: here", Some(KillReason::Exit), Some(KillReason::Assertion)),
+        ];
+        for (ending, output, by_itself, after_a_failure) in cases {
+            for (status, reason) in [(Status::Unfinished, by_itself), (Status::Failed, after_a_failure)] {
+                let verdict = verdict("p", &Ran::sample(ending, output, &[("TestA", status)]));
+                let outcome = if reason.is_some() { Outcome::Killed } else { Outcome::TimedOut };
+                assert_eq!((verdict.outcome, verdict.kill_reason), (outcome, reason), "{ending:?} {output}");
+                assert!(reason.is_some() || verdict.detail.is_some());
+                assert_eq!(verdict.output_tail.unwrap_or_default(), output);
+                assert_eq!(verdict.killed_by.unwrap().test.as_deref(), Some("TestA"));
+            }
+        }
+    }
+
+    #[test]
+    fn a_failed_build_keeps_its_words() {
+        let verdict = build_failed("signal: killed");
+        assert!(verdict.outcome == Outcome::Errored && verdict.detail.is_some());
+        assert_eq!(verdict.output_tail.as_deref(), Some("signal: killed"));
+    }
 
     #[test]
     fn the_excerpt_starts_at_the_failure_however_much_surrounds_it() {

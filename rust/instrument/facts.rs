@@ -92,3 +92,57 @@ impl Effects {
         self.0 & (Self::VARIES | Self::EXTERNAL) == 0
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_bits_are_those_of_the_helper() {
+        let source = crate::gohelper::text_of("internal/protocol/protocol.go");
+        let block = source.split_once("type Effect int\n").unwrap().1.split_once("const (").unwrap().1;
+        let lines = block.lines().map(str::trim).take_while(|line| *line != ")");
+        let names = lines.filter_map(|line| line.split_whitespace().next()).filter(|word| *word != "//");
+        let theirs: Vec<_> = names.enumerate().map(|(bit, name)| (name, 1u8 << bit)).collect();
+        let ours = [
+            ("Varies", Effects::VARIES),
+            ("ReadsWorld", Effects::READS_WORLD),
+            ("WritesWorld", Effects::WRITES_WORLD),
+            ("External", Effects::EXTERNAL),
+            ("Spawns", Effects::SPAWNS),
+            ("Locates", Effects::LOCATES),
+            ("NamesSource", Effects::NAMES_SOURCE),
+            ("Starts", Effects::STARTS),
+        ];
+        assert_eq!(theirs, ours);
+    }
+
+    #[test]
+    fn each_question_turns_on_its_own_bits() {
+        let bits = |question: fn(Effects) -> bool| -> Vec<u8> {
+            (0..8).map(|bit| 1 << bit).filter(|&bit| question(Effects(bit))).collect()
+        };
+        assert_eq!(bits(Effects::mentions_world), [2]);
+        assert_eq!(bits(Effects::reads_world), [2, 4, 8]);
+        assert_eq!(bits(Effects::writes_world), [4, 8]);
+        assert_eq!(bits(Effects::is_external), [8]);
+        assert_eq!(bits(Effects::spawns), [16]);
+        assert_eq!(bits(Effects::reads_line_numbers), [32]);
+        assert_eq!(bits(Effects::names_source), [64]);
+        assert_eq!(bits(|effects| !effects.is_deterministic()), [1, 8]);
+        assert_eq!(
+            bits(|effects| effects.starts_programs() || effects.and(Effects(8)).starts_programs()),
+            [128]
+        );
+        assert!(!Effects(128).starts_programs() && Effects::ALL == Effects(223));
+    }
+
+    #[test]
+    fn effects_add_up_and_never_cancel() {
+        let facts = |effects| FunctionFacts { effects, ..FunctionFacts::default() };
+        let functions = HashMap::from([(1, facts(3)), (2, facts(6)), (3, facts(8))]);
+        assert_eq!(Effects::of(&[1, 2, 4].map(|slot| Hit::new(slot, false)), &functions), Effects(7));
+        assert_eq!(Effects(3).and(Effects(6)), Effects(7));
+        assert_eq!(Effects(2).varying().varying().writing_world().writing_world(), Effects(7));
+    }
+}

@@ -87,3 +87,64 @@ impl Ran {
         self.failed_tests().first().copied().or_else(|| unfinished().map(|test| test.name.as_str()))
     }
 }
+
+#[cfg(test)]
+impl Ran {
+    /// Each test is its name and how it ended.
+    pub fn sample(ending: Ending, output: &str, tests: &[(&str, Status)]) -> Self {
+        let logged = |&(name, status): &(&str, Status)| crate::record::LoggedTest {
+            name: name.to_owned(),
+            status,
+            ..Default::default()
+        };
+        let log = Log { tests: tests.iter().map(logged).collect(), ..Log::default() };
+        Self {
+            ending,
+            output: output.to_owned(),
+            usage: Usage::default(),
+            log,
+            live: true,
+            opened: BTreeSet::new(),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::record::Hit;
+
+    #[test]
+    fn the_culprit_is_the_first_to_fail_or_else_the_last_to_begin() {
+        let tests = [
+            ("A", Status::Unfinished),
+            ("B", Status::Passed),
+            ("C", Status::Unfinished),
+            ("D", Status::Passed),
+        ];
+        let ran = |output, tests: &[_]| Ran::sample(Ending::Failed, output, tests);
+        assert_eq!(ran("--- FAIL: Printed (0s)", &tests).culprit(), Some("C"));
+        assert_eq!(ran("--- FAIL: Printed (0s)", &[]).culprit(), Some("Printed"));
+        let twice = ran("--- FAIL: B (0s)\n--- FAIL: E (0s)", &[tests[1], ("E", Status::Failed)]);
+        assert_eq!(twice.failed_tests(), ["E", "B"]);
+    }
+
+    #[test]
+    fn a_teardown_fails_only_after_all_tests_have_ended_well() {
+        let after = |ending, statuses: &[Status], planned| {
+            Ran::sample(ending, "", &Vec::from_iter(statuses.iter().map(|&status| ("A", status))))
+                .failed_after(planned)
+        };
+        assert!(after(Ending::Failed, &[Status::Passed], 1));
+        assert!(!after(Ending::Passed, &[Status::Passed], 1) && !after(Ending::Failed, &[Status::Passed], 2));
+        assert!(!after(Ending::Failed, &[Status::Failed], 1) && !after(Ending::Failed, &[], 0));
+    }
+
+    #[test]
+    fn only_a_guard_that_changed_no_value_is_blameless() {
+        let mut ran = Ran::sample(Ending::Failed, "", &[]);
+        ran.log.ambient = vec![Hit::new(1, false), Hit::new(2, true)];
+        assert!(ran.is_blameless(Some(1)) && !ran.is_blameless(Some(2)) && !ran.is_blameless(None));
+        assert!(!ran.passed() && Ran::sample(Ending::Passed, "", &[]).passed());
+    }
+}

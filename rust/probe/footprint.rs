@@ -115,26 +115,72 @@ impl Footprint {
 }
 
 #[cfg(test)]
-mod agreement {
-    use super::Effects;
+mod tests {
+    use super::*;
+    use crate::record::Hit;
+
+    /// One function ran, which reads variable 1, hands over 2 and assigns 3.
+    fn footprint(effects: u8, unknowable: &[u32], test: LoggedTest) -> Footprint {
+        let facts = FunctionFacts { effects, reads: vec![1], writes: vec![2, 3], assigns: vec![3] };
+        let test = LoggedTest { hits: vec![Hit::new(0, false)], ..test };
+        Footprint::of(&test, |variable| unknowable.contains(variable), &[(0, facts)].into())
+    }
+
+    fn changing(changes: &[(u32, u64)]) -> Footprint {
+        footprint(0, &[], LoggedTest { changed: changes.iter().copied().collect(), ..LoggedTest::default() })
+    }
+
+    fn changed(footprint: &Footprint) -> Vec<u32> {
+        footprint.changes.keys().copied().collect()
+    }
 
     #[test]
-    fn the_bits_are_those_of_the_helper() {
-        let source = crate::gohelper::text_of("internal/protocol/protocol.go");
-        let block = source.split_once("type Effect int\n").unwrap().1.split_once("const (").unwrap().1;
-        let lines = block.lines().map(str::trim).take_while(|line| *line != ")");
-        let names = lines.filter_map(|line| line.split_whitespace().next()).filter(|word| *word != "//");
-        let theirs: Vec<_> = names.enumerate().map(|(bit, name)| (name, 1u8 << bit)).collect();
-        let ours = [
-            ("Varies", Effects::VARIES),
-            ("ReadsWorld", Effects::READS_WORLD),
-            ("WritesWorld", Effects::WRITES_WORLD),
-            ("External", Effects::EXTERNAL),
-            ("Spawns", Effects::SPAWNS),
-            ("Locates", Effects::LOCATES),
-            ("NamesSource", Effects::NAMES_SOURCE),
-            ("Starts", Effects::STARTS),
-        ];
-        assert_eq!(theirs, ours);
+    fn a_possible_write_is_a_change_only_where_fingerprints_are_blind() {
+        let plain = changing(&[]);
+        assert!(plain.changes.is_empty() && plain.touches == [1, 2, 3, ANY_VARIABLE].into());
+        assert_eq!(changed(&footprint(0, &[2], LoggedTest::default())), [HIDDEN, WORLD]);
+        assert_eq!(changed(&footprint(0, &[3], LoggedTest::default())), [3, HIDDEN, WORLD]);
+        let reader = footprint(0, &[1], LoggedTest::default());
+        assert!(reader.changes.is_empty() && reader.touches.contains(&HIDDEN));
+        let unmeasured = footprint(0, &[], LoggedTest { unmeasured: true, ..LoggedTest::default() });
+        assert!(changed(&unmeasured) == [3, ANY_VARIABLE] && unmeasured.touches.contains(&HIDDEN));
+        assert_eq!(
+            changed(&footprint(0, &[], LoggedTest { left_goroutines: 1, ..LoggedTest::default() })),
+            [WORLD]
+        );
+    }
+
+    #[test]
+    fn hidden_state_may_follow_every_variable_that_changed() {
+        let hidden = |a, b| changing(&[(5, a), (6, b)]).changes[&HIDDEN];
+        let prints =
+            BTreeSet::from([(1, 129), (1, 1), (3, 129), (3, 1), (129, 1)].map(|(a, b)| hidden(a, b)));
+        assert!(prints.len() == 5 && !prints.contains(&UNKNOWN) && hidden(2, 256) != UNKNOWN);
+        assert_eq!(hidden(1, UNKNOWN), UNKNOWN);
+        assert!(changing(&[(5, 1)]).touches.contains(&5) && !changing(&[(5, 1)]).touches.contains(&HIDDEN));
+    }
+
+    #[test]
+    fn only_variables_and_the_environment_are_seen_to_change() {
+        let (reader, mut worst) = (footprint(2, &[], LoggedTest::default()), Footprint::default());
+        worst.assume_the_worst();
+        assert!(reader.depends_on(&worst) && !reader.depends_on_seen_change(&worst));
+        assert!(reader.depends_on_seen_change(&changing(&[(ENVIRONMENT, 1)])));
+        assert!(
+            reader.depends_on_seen_change(&changing(&[(1, 1)])) && !reader.depends_on(&changing(&[(9, 1)]))
+        );
+        assert!(reader.shares_a_variable_with(&changing(&[])) && !reader.shares_a_variable_with(&worst));
+    }
+
+    #[test]
+    fn what_two_runs_left_differently_is_unknown() {
+        let (mut first, second) =
+            (changing(&[(1, 1), (2, 1), (3, UNKNOWN)]), changing(&[(1, 1), (3, UNKNOWN), (4, 1)]));
+        assert_eq!(first.differences(&second), [2, 3, 4, HIDDEN].into());
+        first.merge(second);
+        assert_eq!(
+            first.changes,
+            [(1, 1), (2, UNKNOWN), (3, UNKNOWN), (4, UNKNOWN), (HIDDEN, UNKNOWN)].into()
+        );
     }
 }
