@@ -54,7 +54,7 @@ func TestEachFunctionHasTheEffectsThatItWants(t *testing.T) {
 	files := effectsIn(t, map[string]string{
 		"effects.go": read(t, "testdata/effects/effects.go"),
 		"stub.s":     "",
-		"a_test.go":  "package sample\nfunc broken() { undefined() } // want external reads starts varies writes\nfunc blank() { _ = 1 } // want\n",
+		"a_test.go":  "package sample\nfunc broken() { undefined() } // want external reads starts varies writes\nfunc blank() { local := 1; _ = local } // want\n",
 		"b_test.go":  "package sample_test\nvar own int\nfunc set() { own++; other() } // want a:own w:own\nfunc other() {} // want\n",
 	})
 	for _, file := range files {
@@ -67,9 +67,19 @@ func TestEachFunctionHasTheEffectsThatItWants(t *testing.T) {
 	for _, variable := range files[0].Variables {
 		tracked = append(tracked, path.Ext(variable.Name)[1:])
 	}
-	if !slices.Contains(tracked, "count") || slices.Contains(tracked, "fixed") {
+	if !slices.Contains(tracked, "count") || slices.Contains(tracked, "fixed") || slices.Contains(tracked, "_") {
 		t.Errorf("the tracked variables are %v", tracked)
 	}
+}
+
+func TestAnotherModulesSourceMayDoAnything(t *testing.T) {
+	request := newModule(t, "1.24", map[string]string{
+		"a.go":       "package p\nimport \"" + modulePath + "/other\"\nfunc f() { other.F() } // want external reads starts varies writes\n",
+		"other/a.go": "package other\nfunc F() {}\n",
+	}).request()
+	request.Packages[0].Source.Runtime = ""
+	files := answer(t, request)
+	checkEffects(t, files[len(files)-1])
 }
 
 func TestOnlyWhatOtherFunctionsCanDependOnIsInTheOutline(t *testing.T) {

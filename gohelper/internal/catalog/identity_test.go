@@ -29,6 +29,18 @@ func identities(t *testing.T, text string, rules ...string) (all []string) {
 	return all
 }
 
+// Users' ledgers and baselines hold IDs that are made from these.
+func TestIdentitiesStayTheSameFromReleaseToRelease(t *testing.T) {
+	const text = "package p; func f(a []int, c chan int) int { return len(a[1:]) + cap(c) }"
+	want := []string{
+		"return-zero-numeric f e880a2d898315fab39e687f16499db3d 6bb6e1d8715330176e8541facf1582ea 1/1",
+		"add-to-sub f e880a2d898315fab39e687f16499db3d 00000000000000000000000000000000 1/1",
+	}
+	if got := identities(t, text, "add-to-sub", "return-zero-numeric"); !slices.Equal(got, want) {
+		t.Errorf("got %#v", got)
+	}
+}
+
 func TestIdentitiesAreDistinct(t *testing.T) {
 	all := identities(t, untidy+"func init() { println(1 + 1); println(1 + 1) }\nfunc init() { println(1 + 1) }")
 	if distinct := slices.Compact(slices.Sorted(slices.Values(all))); len(distinct) != len(all) {

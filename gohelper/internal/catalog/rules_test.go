@@ -61,6 +61,9 @@ func TestPlainEditsCompileAndKeepTheirLines(t *testing.T) {
 		if len(mutants) != 1 {
 			t.Fatalf("%d mutants in %s", len(mutants), before)
 		}
+		if !slices.IsSortedFunc(mutants[0].Fixups, func(a, b protocol.Edit) int { return a.Start - b.Start }) {
+			t.Errorf("the fixups of %s are out of order", before)
+		}
 		edited := plainEdit(text, 0, mutants[0])
 		if err := typeCheck(edited); err != nil || edited != "package p\n"+after+"\n" {
 			t.Errorf("got %q (%v), want %q", edited, err, after)
@@ -85,6 +88,13 @@ func TestPlainEditsCompileAndKeepTheirLines(t *testing.T) {
 	check("delete-call-statement", "func f() { for i := range 3 {println(i)} }", "func f() { for i := range 3 { _ = i;} }")
 	check("delete-call-statement", "func f(a any) { switch v := a.(type) { case int: println(v) } }", "func f(a any) { switch v := a.(type) { case int: _ = v;  } }")
 	check("delete-call-statement", "func f(c chan int) { select { case v := <-c: println(v) } }", "func f(c chan int) { select { case v := <-c: _ = v;  } }")
+	check("delete-call-statement", "func f(p bool) { for i := 0; p; {println(i)} }", "func f(p bool) { for i := 0; p; { _ = i;} }")
+	check("return-zero-numeric", "func f() int { a := 1; b := 2; c := 3; d := 4; return d + c + b + a }",
+		"func f() int { a := 1; _ = a; b := 2; _ = b; c := 3; _ = c; d := 4; _ = d; return 0 }")
+	check("return-zero-numeric", `import . "math"; var x struct{ y float64 }; func f() float64 { return x.y + Pi }`,
+		`import _ "math"; var x struct{ y float64 }; func f() float64 { return 0 }`)
+	check("return-nil", `import . "os"; func f() func() string { return Stdin.Name }`, `import _ "os"; func f() func() string { return nil }`)
+	check("return-zero-numeric", "import \"math\"; func f() float64 { return math.\nPi }", "import _ \"math\"; func f() float64 { return 0\n }")
 	check("return-nil", "func f() func() { return func() { a := 1; _ = a } }", "func f() func() { return nil }")
 	check("return-zero-numeric", `import "math"; func f() float64 { return math.Pi }`, `import _ "math"; func f() float64 { return 0 }`)
 	check("return-zero-numeric", `import m "math"; func f() float64 { return m.Pi }`, `import _ "math"; func f() float64 { return 0 }`)
@@ -167,5 +177,13 @@ func TestBadRequestsAreErrors(t *testing.T) {
 		if _, err := catalog.Answer(request); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %s", err, want)
 		}
+	}
+}
+
+func TestAnEditThatLeavesNowhereToUseAVariableIsSkipped(t *testing.T) {
+	request := requestFor(t, "package p; func f() { switch a := 1; 2 { case 1: _ = a } }")
+	request.Rules = []string{"remove-switch-case"}
+	if file := answer(t, request)[0]; len(file.Skips) != 1 || file.Skips[0].Explanation != "declared and not used: a" {
+		t.Errorf("got %+v and %+v", file.Mutants, file.Skips)
 	}
 }

@@ -134,6 +134,8 @@ func TestCommentsCoverTheirLinesHoweverTheFileIsSaved(t *testing.T) {
 	check(15, "//go-mutants:ignore BOUNDARY -- why", "[]", "")
 	check(3, "//\t//go-mutants:ignore -- an example", "[]", "")
 	check(3, "// go-mutants: a tool", "[]", "")
+	check(3, "// Write //go-mutants:ignore -- why", "[]", "")
+	check(15, "// a remark on go-mutants: none", "[]", "")
 
 	check(15, "// gomutants:disable", "[15]", "on line 15 gives no reason")
 	check(5, "// gomutants:disable-next-line BOUNDARY,add-to-sub reason=\"a b\"", "[6]", "a b")
@@ -152,7 +154,8 @@ func TestCommentsThatCannotBeFollowedAreProblemsAndIgnoreNothing(t *testing.T) {
 		if len(file.Skips) > 0 || len(file.Problems) != 1 {
 			t.Fatalf("%s gives %+v and %+v", comment, file.Skips, file.Problems)
 		}
-		if problem := file.Problems[0]; problem.Kind != kind || problem.Line != line || !strings.Contains(problem.Cause, words) {
+		if problem := file.Problems[0]; problem.Kind != kind || problem.Line != line || !strings.Contains(problem.Cause, words) ||
+			problem.Fix == "" || read(t, file.Path)[problem.Start:problem.End] != comment {
 			t.Errorf("%s gives %+v", comment, problem)
 		}
 	}
@@ -168,6 +171,7 @@ func TestCommentsThatCannotBeFollowedAreProblemsAndIgnoreNothing(t *testing.T) {
 	check(5, "// gomutants:disable", protocol.ForeignComment, "no code on its line")
 	check(5, "// gomutants:disable-next-line NONE", protocol.ForeignComment, "`NONE`")
 	check(5, "// mutator-disable-func", protocol.ForeignComment, "no function")
+	check(5, "// mutator-disable-regexp if a", protocol.ForeignComment, "ignores nothing")
 	check(5, "// mutator-disable-regexp", protocol.ForeignComment, "no pattern")
 	check(5, "// mutator-disable-regexp a( *", protocol.ForeignComment, "missing closing )")
 	check(19, "// mutator-disable-next-line *", protocol.ForeignComment, "nothing to mutate")
@@ -178,5 +182,17 @@ func TestIgnoringEitherOfTwoEqualEditsIgnoresTheMutant(t *testing.T) {
 	request.Rules, request.Groups = []string{"true-to-false", "return-false"}, map[string][]string{"return-false": {"return-false"}}
 	if file := answer(t, request)[0]; len(file.Mutants) != 0 || len(file.Skips) != 1 {
 		t.Errorf("got %+v", file)
+	}
+}
+
+func TestACommentCoversTheBodyThatOpensOnItsLineButNoImport(t *testing.T) {
+	request := requestFor(t, "package p\nfunc f(p bool) {\nswitch {\ncase p: //go-mutants:ignore -- why\nprintln()\n}\n}\n")
+	request.Rules = []string{"empty-case-body"}
+	if file := answer(t, request)[0]; len(file.Mutants) != 0 || len(file.Skips) != 1 {
+		t.Errorf("got %+v", file)
+	}
+	request = requestFor(t, "package p\n//go-mutants:ignore -- why\nimport _ \"errors\"\n//go-mutants:ignore -- why\nvar ()\n")
+	if file := answer(t, request)[0]; len(file.Problems) != 1 || file.Problems[0].Line != 2 {
+		t.Errorf("got %+v", file.Problems)
 	}
 }

@@ -24,7 +24,7 @@ type body struct {
 	// uses holds each package-level variable of the module, and the most that is done to it.
 	uses map[*types.Var]access
 	// foreign holds the packages of other modules whose functions or variables it names.
-	foreign map[*types.Package]bool
+	foreign []*types.Package
 }
 
 // assignment is a value that is stored in a package-level variable, or in something that it holds.
@@ -95,10 +95,6 @@ func (p *Program) noteDeclarations(file *source.File) {
 			p.bodiless[file.Package.Info.Defs[function.Name]] = true
 		}
 	}
-	// An external test package is known only through what it declares.
-	for _, name := range variablesOf(file) {
-		p.own[name.Pkg()] = true
-	}
 }
 
 // inherit passes effects from values to the variables that hold them, and on to copies of those.
@@ -124,7 +120,7 @@ func (p *Program) effectsOf(b *body) protocol.Effect {
 	for variable := range b.uses {
 		effects |= p.inherited[variable]
 	}
-	for pkg := range b.foreign {
+	for _, pkg := range b.foreign {
 		if p.altered[pkg] {
 			effects |= protocol.ReadsWorld
 		}

@@ -47,7 +47,7 @@ func (s *scan) file() {
 }
 
 func (s *scan) read(root ast.Node, atStart bool) *body {
-	b := &body{uses: map[*types.Var]access{}, foreign: map[*types.Package]bool{}}
+	b := &body{uses: map[*types.Var]access{}}
 	var path []ast.Node
 	ast.Inspect(root, func(node ast.Node) bool {
 		switch node := node.(type) {
@@ -122,7 +122,7 @@ func (s *scan) mention(b *body, name *ast.Ident, path []ast.Node, atStart bool) 
 	case *types.Func:
 		if s.isForeign(object) {
 			b.effects |= effectsOfForeign(object.Pkg().Path(), receiverName(object), object.Name())
-			b.foreign[object.Pkg()] = true
+			b.foreign = append(b.foreign, object.Pkg())
 		} else if s.program.bodiless[object.Origin()] {
 			b.effects |= anything &^ protocol.External
 		}
@@ -133,7 +133,7 @@ func (s *scan) mention(b *body, name *ast.Ident, path []ast.Node, atStart bool) 
 		access, value := s.accessOf(name, path)
 		if s.isForeign(object) {
 			b.effects |= effectsOfForeign(object.Pkg().Path(), "", object.Name())
-			b.foreign[object.Pkg()] = true
+			b.foreign = append(b.foreign, object.Pkg())
 			if access == assigned {
 				b.effects |= protocol.WritesWorld
 				s.altered = append(s.altered, object.Pkg())

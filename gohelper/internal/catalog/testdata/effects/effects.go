@@ -66,6 +66,7 @@ var (
 	pattern      = regexp.MustCompile("a")
 	moment       time.Time
 	lock         sync.Mutex
+	earliest     = later
 	now          = time.Now
 	later        = now
 	began        = time.Now().Unix()
@@ -74,6 +75,13 @@ var (
 	byAnything   = map[any]int{os.Getenv("A"): 1}
 	forest       = grown(os.Getenv("A"))
 	late         []int
+	byName       = map[string]int{os.Getenv("A"): 1}
+	asList       = []int(list)
+	_            = list
+	numbers      [2]int
+	pointers     [2]*int
+	inLiteral    int
+	second       []int
 )
 
 func pair() ([]int, []int) { return nil, nil } // want
@@ -141,3 +149,12 @@ func usesAnOldTime()    { use(began) } // want varies
 func usesAnOldSetting() { use(home, len(forest.children)) } // want r:forest
 func usesAHeldFunction() { use(len(lookUps)) } // want r:lookUps reads
 func usesAHeldInterface() { use(len(byAnything)) } // want reads
+func callsAnEarlierClock() { use(earliest()) } // want varies w:earliest
+func usesAnOldKey()       { use(len(byName)) } // want
+
+var _ = func() { inLiteral = 1 } // want a:inLiteral w:inLiteral
+
+func takesTheSecond()  { _, second = pair() } // want a:second w:second
+func readsAConversion() { use(asList[0]) } // want r:asList
+func copiesArrays()    { use(numbers, pointers) } // want w:pointers
+func looksUp()         { v, ok := table["a"]; use(v, ok) } // want r:table
