@@ -21,3 +21,13 @@ pub fn short(digest: Digest) -> u64 {
 pub fn hex(digest: Digest) -> String {
     blake3::Hash::from(digest).to_hex().to_string()
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn documents_give_a_digest_as_blake3_publishes_it() {
+        assert_eq!(hex(of_bytes("")), "af1349b9f5f9a1a6a0404dea36dcc9499bcb25c9adc112b7cc9a93cae41f3262");
+    }
+}

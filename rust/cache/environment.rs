@@ -53,6 +53,16 @@ mod tests {
     }
 
     #[test]
+    fn the_runtime_reads_only_its_own_variables() {
+        assert!(is_always_read("GODEBUG") && !is_always_read("GO") && !is_always_read("HOME"));
+    }
+
+    #[test]
+    fn a_leading_underscore_is_no_prefix() {
+        assert!(!regex::Regex::new(&spellings("_OWN")).unwrap().is_match(r#"name == "_""#));
+    }
+
+    #[test]
     fn a_name_may_be_spelt_in_a_tag_a_path_or_parts() {
         let pattern = regex::Regex::new(&spellings("CI_JOB_ID")).unwrap();
         let spelt =

@@ -119,6 +119,20 @@ mod tests {
     }
 
     #[test]
+    fn what_the_failing_test_does_not_use_or_wrote_itself_cannot_be_undone() {
+        let writing = [Hit::new(WRITER, false), Hit::new(SLOT, true)];
+        let mut baseline = suite(&[(1, 'r'), (1, 'r'), (1, '-'), (1, 'r')]);
+        baseline.tests[1].hits = vec![Hit::new(WRITER, false)];
+        let mut log = log_of(0, &writing, &[]);
+        log.tests.extend(log_of(2, &writing[1..], &[]).tests);
+        assert!(fidelity(&baseline, &[0, 2], &log).is_undisturbed);
+        assert!(fidelity(&baseline, &[3], &log_of(3, &writing, &[])).is_undisturbed);
+        let mut log = log_of(2, &writing, &[]);
+        log.tests.extend(log_of(3, &writing, &[]).tests);
+        assert!(fidelity(&baseline, &[2, 3], &log).is_undisturbed);
+    }
+
+    #[test]
     fn only_a_writer_between_an_infected_writer_and_the_failure_can_undo_anything() {
         let is_undisturbed = |first: u32, middle: u32, is_infected: bool, set: &[usize]| {
             let mut baseline = suite(&[(1, 'r'), (1, 'r'), (1, 'r')]);

@@ -243,6 +243,81 @@ pub(super) mod tests {
     }
 
     #[test]
+    fn a_parallel_test_is_on_both_sides_of_every_other() {
+        let mut baseline = suite(&[(1, '-'); 3]);
+        assert!(
+            may_precede(&baseline, 0, 1) && !may_precede(&baseline, 1, 0) && !may_precede(&baseline, 1, 1)
+        );
+        baseline.tests[1].parallel = true;
+        assert!(
+            may_precede(&baseline, 1, 0) && may_precede(&baseline, 2, 1) && !may_precede(&baseline, 2, 0)
+        );
+    }
+
+    #[test]
+    fn a_shuffled_suite_or_an_infected_initialiser_needs_every_test() {
+        let mut baseline = suite(&[(100, '-'), (100, '-')]);
+        let all = baseline.everything();
+        assert_eq!(stages(&baseline, None, &all, |_| 0), [Stage::Whole]);
+        baseline.ordered = false;
+        assert_eq!(stages(&baseline, Some(&[0].into()), &all, |_| 0), [Stage::Whole]);
+    }
+
+    #[test]
+    fn a_slow_test_that_killed_the_neighbours_goes_first() {
+        let baseline = suite(&[(100, '-'), (300, '-'), (900, '-')]);
+        let planned = stages(&baseline, Some(&[0, 1].into()), &baseline.everything(), |test| 3 * test as u32);
+        assert_eq!(planned, [1, 0].map(|test| Stage::Proof([test].into())));
+    }
+
+    #[test]
+    fn proofs_are_joined_where_each_would_repeat_a_long_start() {
+        let mut baseline = suite(&[(30, '-'), (30, '-'), (30, '-'), (900, '-')]);
+        baseline.startup = Duration::from_millis(50);
+        let planned = stages(&baseline, Some(&[0, 1, 2].into()), &baseline.everything(), |_| 0);
+        assert_eq!(planned, [Stage::Proof([0, 1, 2].into())]);
+    }
+
+    #[test]
+    fn a_guess_is_made_only_to_get_past_other_tests_and_holds_no_flaky_one() {
+        assert_eq!(plan(&[(5, '-'), (5, '-'), (900, '-')], &[0, 1]), [Stage::Proof([0, 1].into())]);
+        let guess = |tests: &[(u64, char)], affected: &[usize]| plan(tests, affected).swap_remove(0);
+        assert_eq!(guess(&[(5, '?'), (5, 'r'), (900, '-')], &[1]), Stage::Guess([0, 1].into()));
+        assert_eq!(guess(&[(5, '-'), (90, 'w'), (5, 'r'), (900, '-')], &[0, 2]), Stage::Guess([0, 2].into()));
+        let baseline = suite(&[(5, 'w'), (5, 'w'), (5, 'r'), (5, '-'), (900, '-')]);
+        let planned = stages(&baseline, Some(&[2].into()), &[1, 2, 3, 4].into(), |_| 0);
+        assert_eq!(planned[0], Stage::Guess([1, 2].into()));
+    }
+
+    #[test]
+    fn a_run_that_is_not_seen_in_full_settles_nothing() {
+        let (baseline, infection) = (suite(&[(1, '-'), (1, '-')]), [Hit::new(SLOT, true)]);
+        let settled = |set: &TestSet, log| is_settled(&baseline, set, SLOT, &log, &HashMap::new());
+        let usual = || log_of(0, &infection, &[]);
+        assert!(settled(&[0].into(), usual()));
+        assert!(!settled(&[0].into(), Log { truncated: true, ..usual() }));
+        assert!(!settled(&[0].into(), Log { ambient: infection.into(), ..usual() }));
+        assert!(!settled(&[0, 1].into(), usual()));
+        let mut leaking = usual();
+        leaking.tests[0].left_goroutines = 1;
+        assert!(!settled(&[0].into(), leaking));
+    }
+
+    #[test]
+    fn a_difference_spreads_through_tests_that_are_not_infected() {
+        const OTHER: u32 = 8;
+        let settled = |first_print| {
+            let mut baseline = suite(&[(1, 'w'), (1, 'r'), (1, '-')]);
+            baseline.tests[2].footprint.touches.insert(OTHER);
+            let mut log = log_of(0, &[Hit::new(SLOT, true)], &[(VARIABLE, first_print)]);
+            log.tests.extend(log_of(1, &[Hit::new(READER, false)], &[(OTHER, 1)]).tests);
+            let reader = FunctionFacts { reads: vec![VARIABLE], ..FunctionFacts::default() };
+            is_settled(&baseline, &[0, 1].into(), SLOT, &log, &[(READER, reader)].into())
+        };
+        assert!(settled(1) && !settled(3));
+    }
+
+    #[test]
     fn state_left_differently_is_unsettled_only_if_a_later_test_uses_it() {
         let settled = |tests: &[(u64, char)], print| {
             is_settled(

@@ -233,6 +233,39 @@ mod tests {
     }
 
     #[test]
+    fn each_test_is_charged_only_from_its_own_start() {
+        let budget = Budget::default();
+        let mut watchdog = Watchdog::new(&budget);
+        let mut after = |test, seconds| {
+            let usage = Usage { cpu: seconds * SECOND, idle: seconds * SECOND, ..Usage::default() };
+            watchdog.review(&usage, Some(Progress { test: Some(test), steps: 0 }), &|_| false)
+        };
+        assert_eq!([after(0, 20), after(0, 30), after(0, 31)], [None, None, Some(Overrun::Cpu(10 * SECOND))]);
+    }
+
+    #[test]
+    fn a_timeout_stands_in_for_all_but_memory() {
+        let review = |budget: &Budget, fair, memory| {
+            let usage = Usage { fair, cpu: 900 * SECOND, idle_streak: SECOND, memory, ..Usage::default() };
+            Watchdog::new(budget).review(&usage, None, &|_| memory == 1)
+        };
+        let unmeasured = Budget::unmeasured(false);
+        assert_eq!(review(&unmeasured, UNMUTATED_TIME, 1), None);
+        assert_eq!(review(&unmeasured, UNMUTATED_TIME + SECOND, 0), Some(Overrun::Timeout(UNMUTATED_TIME)));
+        assert_eq!(review(&Budget::unmeasured(true), UNMUTATED_TIME + SECOND, 0), None);
+        let limited = Budget { memory: 5, ..unmeasured }.with_timeout(SECOND);
+        assert_eq!(review(&limited, 2 * SECOND, 5), Some(Overrun::Timeout(SECOND)));
+        assert_eq!(review(&limited, SECOND, 6), Some(Overrun::Memory(5)));
+        assert_eq!([review(&limited, SECOND, 1), review(&limited, SECOND, 2)], [Some(Overrun::Stuck), None]);
+    }
+
+    #[test]
+    fn the_least_limits_are_those_of_the_manual() {
+        assert_eq!(Overrun::Memory(LEAST_MEMORY).describe(), "it used over 1.0 GiB of memory");
+        assert_eq!(ByteSize(LEAST_STACK), ByteSize::mib(64));
+    }
+
+    #[test]
     fn wall_time_alone_exceeds_nothing() {
         assert_eq!(review(Usage { wall: 1000 * SECOND, ..Usage::default() }, 0, 0), None);
     }

@@ -83,6 +83,24 @@ mod tests {
     }
 
     #[test]
+    fn a_failed_run_keeps_its_counts_and_no_score() {
+        let judged = |outcome, survival, accepted: bool| JudgedMutant {
+            verdict: Verdict { outcome, survival, rebuilt: true, ..Verdict::default() },
+            accepted: accepted.then(String::new),
+            cached: true,
+            ..JudgedMutant::default()
+        };
+        let survivor = |why, accepted| judged(Outcome::Survived, Some(why), accepted);
+        let mut mutants = vec![survivor(Survival::Unasserted, false); 2];
+        mutants.extend([survivor(Survival::Uncovered, false), survivor(Survival::Uncovered, true)]);
+        let figures = Figures::of(&mutants);
+        assert_eq!((figures.open(), figures.score_percent), (3, Some(0.0)));
+        let counts =
+            Figures { total: 4, survived: 4, uncovered: 2, cached: 4, rebuilt: 4, ..Figures::default() };
+        assert_eq!(figures.without_scores(), Figures { accepted: 1, accepted_uncovered: 1, ..counts });
+    }
+
+    #[test]
     fn nothing_out_of_nothing_is_no_score() {
         assert_eq!(scores(&[(Outcome::Inconclusive, None, 1)]), [None; 3]);
     }
