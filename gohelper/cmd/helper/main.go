@@ -6,7 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"runtime/debug"
+	"runtime"
 
 	"gomutants/internal/catalog"
 	"gomutants/internal/custom"
@@ -14,8 +14,10 @@ import (
 )
 
 func main() {
-	// Nearly all that is allocated lives until the end, so frequent collections would free little.
-	debug.SetGCPercent(400)
+	// The collector counts this as live but never touches it. So a small module is analysed with no
+	// collection, and a large one in little more than twice the memory that it needs.
+	ballast := make([]byte, 48<<20)
+	defer runtime.KeepAlive(ballast)
 	if err := serve(os.Args[1:]); err != nil {
 		fmt.Fprintln(os.Stderr, err)
 		os.Exit(1)
