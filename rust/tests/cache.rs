@@ -268,6 +268,17 @@ fn a_new_fuzz_seed_or_a_new_check_for_leaks_reopens_a_survivor() {
     assert_eq!(outcomes(), "killed killed");
 }
 
+#[test]
+fn a_file_that_no_test_reads_matters_only_where_assembly_could_include_it() {
+    let project = Project::new(&[("go.mod", "module included.test\n\ngo 1.22\n"), SUM, SUM_TEST]);
+    let reopened_by = |name: &str, text: &str| {
+        project.write(name, text);
+        fresh(&project.json("run --json --report none --operator add-to-sub")).len()
+    };
+    assert_eq!([reopened_by("inc/a.h", "// 1\n"), reopened_by("inc/a.h", "// 2\n")], [1, 0]);
+    assert_eq!([reopened_by("a.s", "#include \"inc/a.h\"\n"), reopened_by("inc/a.h", "// 3\n")], [1, 1]);
+}
+
 #[cfg(unix)]
 #[test]
 fn another_command_is_cached_only_when_the_user_vouches_for_it() {
