@@ -183,3 +183,27 @@ fn divide(file: &AnalysedFile, first_slot: u32, functions: &mut HashMap<u32, u64
     let outline = &file.analysis.outline;
     Ok(Divided { outline: (!outline.is_empty()).then(|| text(outline)), effects: file.analysis.effects })
 }
+
+#[cfg(test)]
+mod tests {
+    use serde_json::{from_value, json};
+
+    use super::*;
+
+    #[test]
+    fn functions_with_one_text_have_keys_of_their_own() {
+        let source = tempfile::NamedTempFile::new().unwrap();
+        std::fs::write(&source, "aa").unwrap();
+        let function = |slot, start: usize| json!({"slot": slot, "text": [[start, start + 1]]});
+        let analysis =
+            json!({"path": source.path(), "functions": [function(0, 0), function(1, 0), function(2, 1)]});
+        let file = AnalysedFile {
+            package: "p".into(),
+            path: "a.go".into(),
+            analysis: from_value(analysis).unwrap(),
+        };
+        let mut keys = HashMap::new();
+        divide(&file, 8, &mut keys).unwrap();
+        assert_eq!(HashSet::from([keys[&8], keys[&9], keys[&10]]).len(), 3);
+    }
+}

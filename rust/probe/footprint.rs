@@ -144,6 +144,7 @@ mod tests {
         assert!(reader.changes.is_empty() && reader.touches.contains(&HIDDEN));
         let unmeasured = footprint(0, &[], LoggedTest { unmeasured: true, ..LoggedTest::default() });
         assert!(changed(&unmeasured) == [3, ANY_VARIABLE] && unmeasured.touches.contains(&HIDDEN));
+        assert!(!unmeasured.touches.contains(&WORLD));
         assert_eq!(
             changed(&footprint(0, &[], LoggedTest { left_goroutines: 1, ..LoggedTest::default() })),
             [WORLD]
