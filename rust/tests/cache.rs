@@ -269,6 +269,23 @@ fn a_new_fuzz_seed_or_a_new_check_for_leaks_reopens_a_survivor() {
 }
 
 #[test]
+fn line_numbers_matter_only_to_tests_that_got_as_far_as_asking() {
+    let project = Project::new(&[("go.mod", "module located.test\n\ngo 1.22\n"), SUM, SUM_TEST]);
+    let reopened_by_an_edit = |condition: &str| {
+        let test = format!(
+            "package m\n\nimport (\n\t\"runtime/debug\"\n\t\"testing\"\n)\n\n\
+             func init() {{\n\tif testing.Testing() == {condition} {{\n\t\tdebug.Stack()\n\t}}\n}}\n"
+        );
+        project.write("where_test.go", &test);
+        [1, 2].map(|n| {
+            project.write("other.go", &format!("package m\n\nfunc other() int {{ return {n} }}\n"));
+            fresh(&project.json("run --json --report none --operator add-to-sub")).len()
+        })
+    };
+    assert_eq!([reopened_by_an_edit("false"), reopened_by_an_edit("true")], [[1, 0], [1, 1]]);
+}
+
+#[test]
 fn a_file_that_no_test_reads_matters_only_where_assembly_could_include_it() {
     let project = Project::new(&[("go.mod", "module included.test\n\ngo 1.22\n"), SUM, SUM_TEST]);
     let reopened_by = |name: &str, text: &str| {

@@ -37,12 +37,17 @@ type assignment struct {
 	atStart bool
 }
 
+// Branches are the blocks that ask for line numbers, with what those calls do. Any edit can change line
+// numbers, and most code asks for them only to report a failure, so it pays to know whether it did.
+type Branches map[*ast.BlockStmt]protocol.Effect
+
 // Program holds the findings for all the module's packages.
 type Program struct {
 	own          map[*types.Package]bool
 	bodiless     map[types.Object]bool
 	functions    map[ast.Node]*body
 	initialisers map[*source.File][]*body
+	branches     map[*source.File]Branches
 	// inherited is what using a variable's value may do, as with `var now = time.Now`.
 	inherited map[*types.Var]protocol.Effect
 	tracked   map[*types.Var]bool
@@ -54,7 +59,7 @@ func Analyse(packages []*source.Package) *Program {
 	p := &Program{
 		own: map[*types.Package]bool{}, bodiless: map[types.Object]bool{}, functions: map[ast.Node]*body{},
 		inherited: map[*types.Var]protocol.Effect{}, tracked: map[*types.Var]bool{}, altered: map[*types.Package]bool{},
-		initialisers: map[*source.File][]*body{},
+		initialisers: map[*source.File][]*body{}, branches: map[*source.File]Branches{},
 	}
 	var scans []*scan
 	for _, pkg := range packages {
@@ -63,14 +68,14 @@ func Analyse(packages []*source.Package) *Program {
 		}
 		for _, file := range pkg.Files {
 			p.noteDeclarations(file)
-			scans = append(scans, &scan{File: file, program: p, functions: map[ast.Node]*body{}})
+			scans = append(scans, &scan{File: file, program: p, functions: map[ast.Node]*body{}, branches: Branches{}})
 		}
 	}
 	parallel.Each(scans, func(_ int, s *scan) { s.file() })
 	var assignments []assignment
 	for _, s := range scans {
 		maps.Copy(p.functions, s.functions)
-		p.initialisers[s.File] = s.initialisers
+		p.initialisers[s.File], p.branches[s.File] = s.initialisers, s.branches
 		assignments = append(assignments, s.assignments...)
 		for _, pkg := range s.altered {
 			p.altered[pkg] = true
@@ -149,6 +154,9 @@ func (p *Program) Describe(node ast.Node, function *protocol.Function) {
 	slices.Sort(function.Writes)
 	slices.Sort(function.Assigns)
 }
+
+// BranchesOf returns the blocks whose effects are not among their function's.
+func (p *Program) BranchesOf(file *source.File) Branches { return p.branches[file] }
 
 // OfInitialisers returns what a file may do outside any function, as the program starts.
 func (p *Program) OfInitialisers(file *source.File) (effects protocol.Effect) {

@@ -17,6 +17,7 @@ type scan struct {
 	*source.File
 	program      *Program
 	functions    map[ast.Node]*body
+	branches     Branches
 	assignments  []assignment
 	initialisers []*body
 	// exposed are the variables that something other than an assignment to them may change.
@@ -121,7 +122,12 @@ func (s *scan) mention(b *body, name *ast.Ident, path []ast.Node, atStart bool) 
 	switch object := object.(type) {
 	case *types.Func:
 		if s.isForeign(object) {
-			b.effects |= effectsOfForeign(object.Pkg().Path(), receiverName(object), object.Name())
+			effects := effectsOfForeign(object.Pkg().Path(), receiverName(object), object.Name())
+			if branch := branchThatCalls(name, path); effects&protocol.Locates != 0 && branch != nil {
+				s.branches[branch] |= effects
+			} else {
+				b.effects |= effects
+			}
 			b.foreign = append(b.foreign, object.Pkg())
 		} else if s.program.bodiless[object.Origin()] {
 			b.effects |= anything &^ protocol.External
@@ -147,6 +153,21 @@ func (s *scan) mention(b *body, name *ast.Ident, path []ast.Node, atStart bool) 
 			s.assignments = append(s.assignments, assignment{object, s.read(value, false), s.isFresh(value), atStart})
 		}
 	}
+}
+
+// branchThatCalls returns the innermost branch of an if in which a function is called, or nil.
+func branchThatCalls(function *ast.Ident, path []ast.Node) *ast.BlockStmt {
+	isCalled := slices.ContainsFunc(path, func(node ast.Node) bool {
+		call, ok := node.(*ast.CallExpr)
+		return ok && source.LastName(call.Fun) == function
+	})
+	var branch *ast.BlockStmt
+	for index, node := range path {
+		if block, ok := node.(*ast.BlockStmt); ok && isCalled && index > 0 && is[*ast.IfStmt](path[index-1]) {
+			branch = block
+		}
+	}
+	return branch
 }
 
 func receiverName(function *types.Func) string {

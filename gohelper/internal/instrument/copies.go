@@ -145,11 +145,16 @@ func lengthAfter(start, end token.Pos, edits ...protocol.Edit) int {
 }
 
 // copyBetween returns code on one line, with edits made and without other guards. It returns "" if
-// that is too long, moves a call to another line, or holds a function literal, whose copy would run
-// without its entry being recorded.
+// that is too long, moves a call to another line, or holds a function literal or a branch whose copy
+// would run without its entry being recorded.
 func (g *guard) copyBetween(start, end token.Pos, edits ...protocol.Edit) string {
 	if lengthAfter(start, end, edits...) > copyLimit {
 		return ""
+	}
+	for branch := range g.file.effects.BranchesOf(g.File) {
+		if start <= branch.Pos() && branch.Pos() < end {
+			return ""
+		}
 	}
 	text := splice.Apply(g.Text[g.Offset(start):g.Offset(end)], g.Offset(start), edits...)
 	if !strings.Contains(text, "\n") && !strings.Contains(text, "func") && !strings.Contains(text, "/*") {

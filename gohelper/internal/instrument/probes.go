@@ -22,6 +22,10 @@ func (f *File) addProbes(site *source.Site) {
 		}
 	case *ast.FuncLit:
 		f.addEntry(site)
+	case *ast.BlockStmt:
+		if effects, ok := f.effects.BranchesOf(f.File)[node]; ok {
+			f.recordEntry(site, node).Effects = effects
+		}
 	case *ast.ForStmt:
 		f.splices.Add(nil, f.atStart(node.Body, f.call("Step")))
 		f.addFailFast(site, node.Body)
@@ -38,17 +42,23 @@ func (f *File) addProbes(site *source.Site) {
 }
 
 func (f *File) addEntry(function *source.Site) {
-	slot, body := f.newSlot(), source.Body(function.Node)
-	f.entries[function] = slot
+	entry := f.recordEntry(function, source.Body(function.Node))
+	f.entries[function] = entry.Slot
+	f.effects.Describe(function.Node, entry)
+}
+
+// recordEntry takes a function with its body, or a block that is to count as one.
+func (f *File) recordEntry(site *source.Site, body *ast.BlockStmt) *protocol.Function {
+	slot := f.newSlot()
 	f.functions = append(f.functions, protocol.Function{
 		Slot:        slot,
-		Declaration: function.Declaration,
-		Line:        f.Position(f.Offset(function.Node.Pos())).Line,
-		Start:       f.Offset(function.Node.Pos()),
+		Declaration: site.Declaration,
+		Line:        f.Position(f.Offset(site.Node.Pos())).Line,
+		Start:       f.Offset(site.Node.Pos()),
 		EndLine:     f.Position(f.Offset(body.Rbrace)).Line,
 	})
-	f.effects.Describe(function.Node, &f.functions[len(f.functions)-1])
 	f.splices.Add(nil, f.atStart(body, f.call("Enter", mark(slot))))
+	return &f.functions[len(f.functions)-1]
 }
 
 // trackVariables hands the test hook a pointer to each variable whose state it should follow.

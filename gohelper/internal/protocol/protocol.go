@@ -185,7 +185,7 @@ const (
 	Mutator ProblemKind = "mutator"
 )
 
-// Function is a function declaration or literal whose entry is recorded.
+// Function is a function declaration or literal whose entry is recorded, or a branch that counts as one.
 type Function struct {
 	Slot int `json:"slot"`
 	// Declaration names the enclosing top-level declaration, as for a Mutant.

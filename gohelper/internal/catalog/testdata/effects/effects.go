@@ -158,3 +158,7 @@ func takesTheSecond()  { _, second = pair() } // want a:second w:second
 func readsAConversion() { use(asList[0]) } // want r:asList
 func copiesArrays()    { use(numbers, pointers) } // want w:pointers
 func looksUp()         { v, ok := table["a"]; use(v, ok) } // want r:table
+
+func locatesOnFailure(p bool) { if p { use(runtime.Caller(0)) } else { time.Now() } } // want varies | locates
+func locatesInAHeader()       { { if _, _, _, ok := runtime.Caller(0); ok {} } } // want locates
+func handsOverALocator(p bool) { if p { use(runtime.Caller) } } // want locates
