@@ -152,6 +152,12 @@ fn fresh(report: &Value) -> Vec<&str> {
         .collect()
 }
 
+/// The cache is the project's own, since the shared one outlives a run of these tests.
+fn judged_afresh(project: &Project) -> usize {
+    let mut run = project.command("run --json --report none --operator add-to-sub");
+    fresh(&finish(run.env("GO_MUTANTS_CACHE_DIR", private_cache(project))).document()).len()
+}
+
 /// Any edit may move the line that one test asks for.
 fn fresh_but_for_lines(report: &Value) -> Vec<&str> {
     fresh(report).into_iter().filter(|name| *name != "OverLine").collect()
@@ -279,7 +285,7 @@ fn line_numbers_matter_only_to_tests_that_got_as_far_as_asking() {
         project.write("where_test.go", &test);
         [1, 2].map(|n| {
             project.write("other.go", &format!("package m\n\nfunc other() int {{ return {n} }}\n"));
-            fresh(&project.json("run --json --report none --operator add-to-sub")).len()
+            judged_afresh(&project)
         })
     };
     assert_eq!([reopened_by_an_edit("false"), reopened_by_an_edit("true")], [[1, 0], [1, 1]]);
@@ -290,7 +296,7 @@ fn a_file_that_no_test_reads_matters_only_where_assembly_could_include_it() {
     let project = Project::new(&[("go.mod", "module included.test\n\ngo 1.22\n"), SUM, SUM_TEST]);
     let reopened_by = |name: &str, text: &str| {
         project.write(name, text);
-        fresh(&project.json("run --json --report none --operator add-to-sub")).len()
+        judged_afresh(&project)
     };
     assert_eq!([reopened_by("inc/a.h", "// 1\n"), reopened_by("inc/a.h", "// 2\n")], [1, 0]);
     assert_eq!([reopened_by("a.s", "#include \"inc/a.h\"\n"), reopened_by("inc/a.h", "// 3\n")], [1, 1]);
