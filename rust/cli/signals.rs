@@ -1,19 +1,25 @@
 //! The first SIGINT or SIGTERM stops the work in good order; a second ends the process at once.
 
 use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use signal_hook::consts::{SIGINT, SIGTERM};
-use signal_hook::flag;
+use signal_hook::low_level;
 
 /// Gives the work's result, or the exit code for the signal that came first. The work is dropped
 /// then, which ends its processes.
 pub async fn interruptible<T>(work: impl Future<Output = T>) -> Result<T, u8> {
     let already_signalled = Arc::new(AtomicBool::new(false));
     for signal in [SIGINT, SIGTERM] {
-        flag::register_conditional_shutdown(signal, 128 + signal, already_signalled.clone())
-            .and_then(|_| flag::register(signal, already_signalled.clone()))
-            .expect("these signals may be handled");
+        // One step, since two signals can be handled at the same time.
+        let already_signalled = already_signalled.clone();
+        let exit_if_second = move || {
+            if already_signalled.swap(true, Ordering::SeqCst) {
+                low_level::exit(128 + signal);
+            }
+        };
+        // SAFETY: an atomic swap and `_exit` are safe in a signal handler.
+        unsafe { low_level::register(signal, exit_if_second) }.expect("these signals may be handled");
     }
     tokio::select! {
         biased;

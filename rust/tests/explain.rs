@@ -28,7 +28,8 @@ fn the_output_leads_from_a_survivor_to_its_kill() {
         &[
             "../checkout.go:56:14  survived, uninfected  ge-to-gt in shipping",
             "     55 | func shipping(subtotal int) int {\n-    56 |     if subtotal >= freeShippingFrom {\n+    56 |     if subtotal > f",
-            "Reached   by 1 test: TestPrice\nInfected  in no test\nExtend    TestPrice at ../checkout_test.go:",
+            "Reached   by 1 test: TestPrice\nInfected  in no test\n",
+            "\nExtend    TestPrice at ../checkout_test.go:",
             &format!("Rerun     go-mutants {rerun}\n"),
             "--patch | git -C .. apply\n",
         ],
