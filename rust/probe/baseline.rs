@@ -237,9 +237,11 @@ impl Baseline {
     /// can leave something there, in another process or under another mutant.
     pub fn effects_in_a_shared_world(&self, set: &TestSet) -> Effects {
         let effects = self.effects(set);
-        let writers =
-            self.tests.iter().map(|test| test.footprint.effects).filter(|other| other.is_external());
-        writers.filter(|_| effects.reads_world()).fold(effects, Effects::and)
+        if !effects.reads_world() {
+            return effects;
+        }
+        let others = self.tests.iter().map(|test| test.footprint.effects);
+        others.filter(|other| other.is_external()).fold(effects, Effects::and)
     }
 
     /// How long the tests take that reach a slot.

@@ -207,7 +207,7 @@ impl<'a> Suite<'a> {
             )
             .with_output(&ran.output));
         }
-        if set.len() < self.trusted().len() && ran.failed_after(set.len()) {
+        if ran.failed_after(set.len()) && set.len() < self.trusted().len() {
             self.objects_to_parts
                 .fetch_or(orders.is_some_and(|o| o.arming == Arming::Watched), Ordering::Relaxed);
             if self.objects_to_parts() {

@@ -39,7 +39,10 @@ func Check(positions *token.FileSet, c *rules.Candidate, fixups []protocol.Edit)
 // checkableAround returns the function or variable that holds an edit in its body or its value. Any
 // other edit may change what the rest of the program means.
 func checkableAround(c *rules.Candidate) *source.Site {
-	for site := c.Site; site.Parent != nil && !c.UsesCgo(); site = site.Parent {
+	if c.UsesCgo() {
+		return nil
+	}
+	for site := c.Site; site.Parent != nil; site = site.Parent {
 		switch parent := site.Parent.Node.(type) {
 		case *ast.FuncDecl:
 			if site.Node == parent.Body {

@@ -123,7 +123,11 @@ func (s *scan) mention(b *body, name *ast.Ident, path []ast.Node, atStart bool) 
 	case *types.Func:
 		if s.isForeign(object) {
 			effects := effectsOfForeign(object.Pkg().Path(), receiverName(object), object.Name())
-			if branch := branchThatCalls(name, path); effects&protocol.Locates != 0 && branch != nil {
+			var branch *ast.BlockStmt
+			if effects&protocol.Locates != 0 {
+				branch = branchThatCalls(name, path)
+			}
+			if branch != nil {
 				s.branches[branch] |= effects
 			} else {
 				b.effects |= effects
