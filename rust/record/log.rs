@@ -100,6 +100,8 @@ struct Parser {
     log: Log,
     /// The position, clock and step count of each test that began and did not end.
     open: Vec<(usize, u64, u64)>,
+    /// The time and steps of the serial tests so far. Parallel tests are paused meanwhile, so the clock leaves them out.
+    serial: (u64, u64),
     /// The test whose end came last, until its hits are read.
     just_ended: Option<usize>,
     /// Whose the last hits were, and so whose the state that follows them is.
@@ -164,14 +166,18 @@ impl Log {
 }
 
 impl Parser {
+    fn stamp(&self, body: &[u32]) -> (u64, u64) {
+        (wide(&body[1..]).saturating_sub(self.serial.0), wide(&body[3..]).saturating_sub(self.serial.1))
+    }
+
     fn begin(&mut self, body: &[u32]) {
-        let (name, clock) = (text(&body[5..]), wide(&body[1..]));
+        let (name, (clock, steps)) = (text(&body[5..]), self.stamp(body));
         // A test lets the next one begin only by calling t.Parallel.
         if let Some(&(paused, ..)) = self.open.last() {
             self.log.tests[paused].parallel = true;
         }
         self.just_ended = None;
-        self.open.push((self.log.tests.len(), clock, wide(&body[3..])));
+        self.open.push((self.log.tests.len(), clock, steps));
         self.log.tests.push(LoggedTest {
             index: body[0],
             name,
@@ -184,12 +190,15 @@ impl Parser {
         let Some(at) = self.open.iter().rposition(|open| self.log.tests[open.0].index == body[0]) else {
             return;
         };
-        let (position, began, steps) = self.open.remove(at);
-        let (clock, status) = (wide(&body[1..]), body[5]);
+        let (position, began, steps_before) = self.open.remove(at);
+        let ((clock, steps), status) = (self.stamp(body), body[5]);
+        let (time, steps) = (clock.saturating_sub(began), steps.saturating_sub(steps_before));
         let test = &mut self.log.tests[position];
-        test.duration = Duration::from_nanos(clock.saturating_sub(began));
-        test.steps = wide(&body[3..]).saturating_sub(steps);
+        (test.duration, test.steps) = (Duration::from_nanos(time), steps);
         test.parallel |= status & PARALLEL != 0;
+        if !test.parallel {
+            self.serial = (self.serial.0 + time, self.serial.1 + steps);
+        }
         test.status = match status & (FAILED | SKIPPED) {
             0 => Status::Passed,
             SKIPPED => Status::Skipped,
@@ -258,6 +267,19 @@ mod tests {
             log.tests.iter().map(|test| (test.name.as_str(), test.parallel, slots(&test.hits))).collect();
         assert_eq!(tests, [("A", true, vec![2, 5, 6]), ("B", false, vec![3]), ("C", true, vec![5])]);
         assert_eq!(slots(&log.ambient), [1, 4, 7]);
+    }
+
+    #[test]
+    fn a_paused_test_is_not_charged_for_the_serial_ones() {
+        let at = |now: u32, mut entry: Vec<u32>| {
+            (entry[3], entry[5]) = (now, 2 * now);
+            entry
+        };
+        let serial = [at(2, begin(1)), at(52, end(1, 0)), at(52, begin(2)), at(92, end(2, 0))];
+        let log =
+            Log::parse(&[at(1, begin(0)), serial.concat(), at(95, end(0, PARALLEL))].concat(), &[], 0, false);
+        let costs: Vec<_> = log.tests.iter().map(|test| (test.duration.as_nanos(), test.steps)).collect();
+        assert_eq!(costs, [(4, 8), (50, 100), (40, 80)]);
     }
 
     #[test]
