@@ -1,6 +1,7 @@
 //! Reads the module's Go files for signs of what its tests use outside the root.
 
 use std::collections::BTreeSet;
+use std::ffi::OsStr;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
@@ -17,7 +18,8 @@ pub struct Clues {
     pub may_run_git: bool,
 }
 
-pub fn search(manifest: &Manifest, root: &Path) -> Clues {
+/// `project` is the enclosing repository, or else the root.
+pub fn search(manifest: &Manifest, root: &Path, project: &Path) -> Clues {
     static GIT: LazyLock<Regex> = LazyLock::new(|| Regex::new(r#""os/exec"|/go-git|/git2go"#).unwrap());
     let mut clues = Clues::default();
     for file in manifest.files_below(root).filter(|file| file.extension().is_some_and(|e| e == "go")) {
@@ -25,7 +27,7 @@ pub fn search(manifest: &Manifest, root: &Path) -> Clues {
         clues.may_run_git = clues.may_run_git || GIT.is_match(&source);
         for way in upward_paths(&source) {
             let path = paths::normalise_native(&file.with_file_name(way));
-            if !path.starts_with(root) {
+            if !path.starts_with(root) && (path.starts_with(project) || may_be_a_neighbour(&path, root)) {
                 clues.named.extend(worth_copying(&path, root));
             }
         }
@@ -49,6 +51,13 @@ fn upward_paths(source: &[u8]) -> impl Iterator<Item = String> {
     })
 }
 
+/// Tests of path traversal spell ways to `/tmp` and `~/.ssh`, which must not end up in the cache.
+fn may_be_a_neighbour(path: &Path, root: &Path) -> bool {
+    let shared = path.ancestors().find(|ancestor| root.starts_with(ancestor) && ancestor.parent().is_some());
+    let is_hidden = |name: &OsStr| name.as_encoded_bytes().starts_with(b".");
+    shared.and_then(|shared| path.strip_prefix(shared).ok()).is_some_and(|way| !way.iter().any(is_hidden))
+}
+
 /// The deepest directory on the path that exists, since file names are often put together at run
 /// time. A directory that holds the root is never taken whole.
 fn worth_copying(path: &Path, root: &Path) -> Option<PathBuf> {
@@ -58,6 +67,13 @@ fn worth_copying(path: &Path, root: &Path) -> Option<PathBuf> {
 
 #[cfg(test)]
 mod tests {
+    #[test]
+    fn nothing_hidden_or_in_another_top_directory_is_a_neighbour() {
+        let is_one = |path: &str| super::may_be_a_neighbour(path.as_ref(), "/home/.a/src/app".as_ref());
+        assert!(is_one("/home/.a/src/fixtures/x.json") && is_one("/home/.a/data"));
+        assert!(!is_one("/home/.a/.ssh/id_rsa") && !is_one("/home/.a/src/b/.env") && !is_one("/tmp/evil"));
+    }
+
     #[test]
     fn upward_paths_are_found_however_they_are_spelled() {
         let source = "os.Open(\"../a/x y.json\")\nfilepath.Join(dir, \"..\", \"..\", \"b\", name)\n\

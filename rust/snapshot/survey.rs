@@ -51,8 +51,8 @@ pub fn survey(extent: &Extent) -> Result<(Manifest, Vec<Warning>)> {
     }
     let rewritten: Vec<_> =
         extent.module_files.iter().map(|file| survey.add_modules(file.as_ref())).collect();
-    let clues = neighbours::search(&survey.manifest, root);
     let repository = git::enclosing_repository(&extent.root);
+    let clues = neighbours::search(&survey.manifest, root, repository.unwrap_or(root));
     if let Some(top) = repository {
         survey.add(top, Some(OPTIONAL_LIMIT));
         survey.add(&top.join(".git"), None);
