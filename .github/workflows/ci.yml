@@ -19,6 +19,12 @@ jobs:
           cache: false
       - run: .ci/run
 
+  oldest-rust:
+    runs-on: ubuntu-latest
+    steps:
+      - uses: actions/checkout@v6
+      - run: rustup toolchain install 1.89 --profile minimal && cargo +1.89 check --locked
+
   tests:
     strategy:
       fail-fast: false

@@ -6,19 +6,22 @@ use std::process::Command;
 
 use crate::support::{Project, copy, finish, private_cache, repository};
 
-/// The lines of a page's `sh` blocks that run go-mutants or use what it wrote.
+/// The lines of a page's `sh` blocks that run go-mutants or use what it wrote, and its tables of things to run.
 fn commands(page: &Path) -> Vec<String> {
     let text = fs::read_to_string(page).unwrap();
     let blocks = text.split("```sh\n").skip(1).map(|rest| rest.split("```").next().unwrap());
     let is_ours = |line: &&str| {
         ["go-mutants ", "cp reports/", "mkdir ", "jq "].iter().any(|start| line.starts_with(start))
     };
-    blocks.flat_map(str::lines).filter(is_ours).map(str::to_owned).collect()
+    let tables = text.split("| To | Run |\n").skip(1).map(|rest| rest.split("\n\n").next().unwrap());
+    let cells = tables.flat_map(|table| table.split("| `").filter_map(|cell| cell.split('`').next()));
+    blocks.flat_map(str::lines).chain(cells).filter(is_ours).map(str::to_owned).collect()
 }
 
 #[test]
 fn each_command_in_the_manual_succeeds_on_the_demo() {
     let project = Project::demo();
+    project.write("parser/parser.go", "package parser\n\nfunc Next(at int) int { return at + 1 }\n");
     copy(&repository().join("testdata/greeting"), &project.top.join("testdata/greeting"));
     let (cache, program) = (private_cache(&project), Path::new(env!("CARGO_BIN_EXE_go-mutants")));
     let shell = |script: &str| {
@@ -54,7 +57,7 @@ fn each_command_in_the_manual_succeeds_on_the_demo() {
     pages.insert(0, repository().join("README.md"));
     let mut count = 0;
     for page in pages {
-        shell("rm -f .go-mutants.toml");
+        shell("rm -rf .go-mutants.toml .github");
         for command in commands(&page) {
             shell(&command);
             count += 1;
