@@ -34,6 +34,16 @@ pub fn relative(path: &Utf8Path, base: &Utf8Path) -> String {
     relative_native(path.as_ref(), base.as_ref()).to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
 }
 
+/// Of a path as documents spell it, or `.` for a file in the root.
+pub fn directory_of(path: &str) -> &str {
+    path.rsplit_once('/').map_or(".", |(directory, _)| directory)
+}
+
+/// The Go pattern for the package that holds such a file.
+pub fn pattern_for(path: &str) -> String {
+    format!("./{}", directory_of(path))
+}
+
 /// What to put before a path from `directory` so that it starts from `base`: `a/b/`, or nothing.
 pub fn prefix(directory: &Utf8Path, base: &Utf8Path) -> String {
     match relative(directory, base).as_str() {

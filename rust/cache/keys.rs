@@ -28,7 +28,7 @@ pub enum Exposure {
 /// A file as the helper divided it.
 struct Divided {
     outline: Option<Digest>,
-    effects: u8,
+    effects: u16,
 }
 
 pub struct Keys<'a> {
@@ -53,7 +53,7 @@ pub struct ProgramKeys {
     /// Its sources as they are compiled with guards.
     pub instrumented: Digest,
     /// What the initialisers of its variables may do.
-    pub start_effects: u8,
+    pub start_effects: u16,
     /// Its C or assembly may include any file.
     pub includes_files: bool,
     pub names_go_files: bool,
@@ -144,11 +144,8 @@ impl<'a> Keys<'a> {
 
     /// What to put before a file's name to get its path from the root.
     fn directory_in_snapshot(&self, package: &Package) -> Option<String> {
-        let way = package
-            .dir
-            .starts_with(&self.workspace.slot.directory)
-            .then(|| paths::relative(&package.dir, &self.workspace.directory()))?;
-        Some(if way == "." { String::new() } else { format!("{way}/") })
+        let is_in_snapshot = package.dir.starts_with(&self.workspace.slot.directory);
+        is_in_snapshot.then(|| paths::prefix(&package.dir, &self.workspace.directory()))
     }
 
     fn other_sources(&self, directory: &str) -> Vec<String> {

@@ -101,3 +101,28 @@ pub fn daily(cache: &Utf8Path) -> Result<()> {
         kept > MOST_OUTCOME_BYTES
     }))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn once_a_day_what_is_too_old_goes_and_then_the_oldest_of_what_is_too_much() {
+        let scratch = tempfile::tempdir().unwrap();
+        let cache = Utf8Path::from_path(scratch.path()).unwrap();
+        let store = cache.join(ownership::OUTCOMES).join("module");
+        ownership::mark(&store, cache).unwrap();
+        let put = |name: &str, days: u32, bytes: u64| {
+            let sparse = fs::File::create(store.join(name)).unwrap();
+            sparse.set_len(bytes).and_then(|()| sparse.set_modified(SystemTime::now() - DAY * days)).unwrap();
+            store.join(name)
+        };
+        let after_upkeep =
+            |paths: [Utf8PathBuf; 2]| daily(cache).map(|()| paths.map(|path| path.exists())).unwrap();
+        assert_eq!(after_upkeep([put("a", DAYS_KEPT - 1, 1), put("b", DAYS_KEPT + 1, 1)]), [true, false]);
+        let large = [put("c", 1, MOST_OUTCOME_BYTES / 2), put("d", 2, MOST_OUTCOME_BYTES / 2)];
+        assert_eq!(after_upkeep(large.clone()), [true, true]);
+        files::remove(cache.join(ownership::OUTCOMES).join("tidied")).unwrap();
+        assert_eq!(after_upkeep(large), [true, false]);
+    }
+}

@@ -11,11 +11,17 @@ use crate::error::{OnPath, Result};
 use crate::files;
 use crate::process::{Job, variable};
 
-const GO_FILES: [&str; 1] = ["*.go"];
-const TEST_DATA: [&str; 2] = ["testdata/*", "*/testdata/*"];
+pub(super) const GO_FILES: Kind = Kind { flags: &["--text"], pathspec: "*.go" };
+/// Of other files only the names matter, and they may be large and binary.
+pub(super) const OTHER_FILES: Kind = Kind { flags: &["--no-renames"], pathspec: ":(exclude)*.go" };
+
+pub(super) struct Kind {
+    flags: &'static [&'static str],
+    pathspec: &'static str,
+}
 
 /// `diff-index` heeds few settings, and these flags overrule those and `.gitattributes`.
-const PATCH: [&str; 15] = [
+const PATCH: [&str; 14] = [
     "--patch",
     "--unified=0",
     "--inter-hunk-context=0",
@@ -24,7 +30,6 @@ const PATCH: [&str; 15] = [
     "--diff-algorithm=myers",
     "--indent-heuristic",
     "--ignore-cr-at-eol",
-    "--text",
     "--no-color",
     "--no-ext-diff",
     "--no-textconv",
@@ -35,37 +40,37 @@ const PATCH: [&str; 15] = [
 ];
 
 impl Repository {
-    /// The Go files that differ anywhere in the repository, so that a move into the root is a rename.
+    /// The files that differ anywhere in the repository, so that a move into the root is a rename.
     /// Untracked files count if `matters` says so of their absolute path.
     pub(super) async fn differences(
         &self,
         commit: &str,
-        with_test_data: bool,
+        kind: Kind,
         matters: impl Fn(&Utf8Path) -> bool,
     ) -> Result<Vec<Difference>> {
-        let patterns = [&GO_FILES[..], if with_test_data { &TEST_DATA } else { &[] }].concat();
-        let mut unseen = self.unseen_files(&patterns).await?;
+        let mut unseen = self.unseen_files(kind.pathspec).await?;
         unseen.retain(|path| matters(&self.top.join(path)));
         let mut git = self.git();
         let scratch = tempfile::tempdir().on("create", std::env::temp_dir())?;
         if !unseen.is_empty() {
             git = self.with_files_added(&unseen, commit, &files::utf8(scratch.path().to_owned())?).await?;
         }
-        let patch = output(git.args(["diff-index"]).args(PATCH).args([commit, "--"]).args(patterns)).await?;
+        let diff = git.args(["diff-index"]).args(PATCH).args(kind.flags);
+        let patch = output(diff.args([commit, "--", kind.pathspec])).await?;
         Ok(patch::parse(&String::from_utf8_lossy(&patch)))
     }
 
     /// Where the Go files that left a directory went, both as absolute paths.
     pub async fn moves_since(&self, commit: &str) -> Result<BTreeMap<Utf8PathBuf, Utf8PathBuf>> {
         let directory = |path: Option<String>| Some(self.top.join(path?).parent()?.to_owned());
-        let files = self.differences(commit, false, |_| true).await?.into_iter();
+        let files = self.differences(commit, GO_FILES, |_| true).await?.into_iter();
         Ok(files.filter_map(|file| directory(file.before).zip(directory(file.after))).collect())
     }
 
     /// Files that a diff would pass over: untracked ones, and those that git was told to assume unchanged.
-    async fn unseen_files(&self, patterns: &[&str]) -> Result<Vec<String>> {
+    async fn unseen_files(&self, pathspec: &str) -> Result<Vec<String>> {
         let flags = ["ls-files", "-z", "-v", "--cached", "--others", "--exclude-standard", "--"];
-        let listed = output(self.git().args(flags).args(patterns)).await?;
+        let listed = output(self.git().args(flags).args([pathspec])).await?;
         let listed = String::from_utf8_lossy(&listed);
         let unseen =
             listed.split('\0').filter_map(|entry| entry.split_once(' ')).filter(|(tag, _)| *tag != "H");
@@ -144,7 +149,7 @@ mod tests {
         want.retain(|_, lines| !lines.is_empty());
         let repository = Repository::holding(&top).await.unwrap();
         let head = repository.commit("HEAD").await.unwrap().unwrap();
-        let differences = repository.differences(&head, false, |_| true).await.unwrap();
+        let differences = repository.differences(&head, GO_FILES, |_| true).await.unwrap();
         let edited = differences.into_iter().filter(|file| !file.lines.is_empty());
         let got = edited.map(|file| (file.after.unwrap(), file.lines.into_iter().flatten().collect()));
         assert_eq!(got.collect::<BTreeMap<_, _>>(), want);

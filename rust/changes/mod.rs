@@ -15,7 +15,7 @@ use regex::Regex;
 use crate::config::Settings;
 use crate::config::narrowing::Changes;
 use crate::error::Result;
-use crate::go::naming::{is_source, is_test, is_test_data};
+use crate::go::naming::{is_source, is_test_data};
 use crate::paths;
 pub use base::Base;
 pub use repository::Repository;
@@ -48,7 +48,11 @@ pub async fn resolve(settings: &mut Settings) -> Result<()> {
         matters(&path).then(|| paths::relative(&path, &root.directory))
     };
     let mut changes = Changes { base: name, commit, ..Changes::default() };
-    for file in repository.differences(&changes.commit, narrowing.changed_tests, matters).await? {
+    let mut files = repository.differences(&changes.commit, diff::GO_FILES, matters).await?;
+    if narrowing.changed_tests {
+        files.extend(repository.differences(&changes.commit, diff::OTHER_FILES, matters).await?);
+    }
+    for file in files {
         let (before, after) = (in_root(&file.before), in_root(&file.after));
         let was_never_mutated =
             file.before.as_deref().is_some_and(|path| !is_source(path) || is_test_data(path));
@@ -62,7 +66,7 @@ pub async fn resolve(settings: &mut Settings) -> Result<()> {
                 changes.touched.entry(path).or_default();
             }
             if let Some(path) = before {
-                let text = match is_test(&path) {
+                let text = match path.ends_with(".go") {
                     true => repository.text_at(&changes.commit, &root.directory.join(&path)).await?,
                     false => None,
                 };

@@ -16,8 +16,10 @@ pub struct Difference {
 pub fn parse(patch: &str) -> Vec<Difference> {
     let mut files: Vec<Difference> = Vec::new();
     for line in patch.split('\n') {
-        if line.starts_with("diff --git ") {
-            files.push(Difference::default());
+        if let Some(names) = line.strip_prefix("diff --git ") {
+            // An empty or binary file is named only here, twice.
+            let name = names.get(..names.len() / 2).and_then(path);
+            files.push(Difference { before: name.clone(), after: name, lines: Vec::new() });
         }
         let Some(file) = files.last_mut() else { continue };
         let after = |prefixes: [&str; 2]| prefixes.iter().find_map(|prefix| line.strip_prefix(prefix));
@@ -25,6 +27,10 @@ pub fn parse(patch: &str) -> Vec<Difference> {
             file.before = path(name);
         } else if let Some(name) = after(["+++ ", "rename to "]) {
             file.after = path(name);
+        } else if line.starts_with("new file mode ") {
+            file.before = None;
+        } else if line.starts_with("deleted file mode ") {
+            file.after = None;
         } else if let Some(header) = line.strip_prefix("@@ ") {
             file.lines.extend(new_lines(header));
         }
@@ -70,6 +76,7 @@ mod tests {
         let patch = "diff --git a b.go a b.go\n--- a b.go\t\n+++ a b.go\t\n@@ -1 +1 @@\n<-- x\n>++ y\r@@ -1 +7 @@\n\
             @@ -5,2 +4,0 @@ func F() { +9\n<a\n<b\n@@ -9,0 +8,2 @@\n>c\n>d\n\\ No newline at end of file\n\
             diff --git x y\nsimilarity index 100%\nrename from old.go\nrename to \"\\303\\251\\\"\\t\\\\.go\"\n\
+            diff --git e mpty e mpty\ndeleted file mode 100644\nindex e69de29..0000000\n\
             diff --git gone.go gone.go\n--- gone.go\n+++ /dev/null\n@@ -1 +0,0 @@\n<a\n";
         let file = |before: &str, after: Option<&str>, lines| Difference {
             before: Some(before.to_owned()),
@@ -79,6 +86,7 @@ mod tests {
         let want = [
             file("a b.go", Some("a b.go"), vec![1..=1, 8..=9]),
             file("old.go", Some("é\"\t\\.go"), vec![]),
+            file("e mpty", None, vec![]),
             file("gone.go", None, vec![]),
         ];
         assert_eq!(parse(patch), want);

@@ -19,7 +19,7 @@ use crate::policy::import::{self, Places};
 use crate::report::documents::Status;
 use crate::report::gates::RowState;
 use crate::report::history::History;
-use crate::terminal::Console;
+use crate::terminal::STANDARD_OUTPUT;
 use crate::terminal::text::printable;
 use crate::verdict::Outcome;
 use crate::wording::edit::brief;
@@ -65,7 +65,7 @@ pub async fn accept(start: &Utf8Path, args: &Args) -> Result<u8> {
 }
 
 fn say(line: impl AsRef<str>) {
-    Console { beside_json: false }.print(&(printable(line.as_ref()) + "\n"));
+    STANDARD_OUTPUT.print(&(printable(line.as_ref()) + "\n"));
 }
 
 fn describe(mutant: &Mutant) -> String {

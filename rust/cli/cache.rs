@@ -7,10 +7,9 @@ use camino::Utf8Path;
 
 use super::exit::SUCCESS;
 use crate::cache::upkeep::{self, DAY, DAYS_KEPT, Part};
-use crate::config::{self, Settings};
-use crate::error::{Code, Result};
-use crate::files;
-use crate::terminal::Console;
+use crate::config::Settings;
+use crate::error::Result;
+use crate::terminal::STANDARD_OUTPUT;
 use crate::terminal::text::printable;
 
 #[derive(clap::Args)]
@@ -34,12 +33,7 @@ enum Action {
 }
 
 pub async fn cache(start: &Utf8Path, args: &Args) -> Result<u8> {
-    let directory = match Settings::load(start) {
-        Err(error) if error.code == Code::NoModule => {
-            config::cache_directory(&files::canonical(start)?, None)?
-        }
-        loaded => loaded?.cache_directory,
-    };
+    let directory = Settings::load_anywhere(start)?.cache_directory;
     let sizes = || Part::ALL.map(|part| part.size(&directory));
     let mut text = format!("{:<10}{}\n", "Directory", printable(directory.as_str()));
     let age = match args.action {
@@ -55,6 +49,6 @@ pub async fn cache(start: &Utf8Path, args: &Args) -> Result<u8> {
     for (label, size) in ["Outcomes", "Snapshots", "Helpers", "History"].into_iter().zip(sizes()) {
         text += &format!("{label:<10}{}\n", ByteSize(size));
     }
-    Console { beside_json: false }.print(&text);
+    STANDARD_OUTPUT.print(&text);
     Ok(SUCCESS)
 }

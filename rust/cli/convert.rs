@@ -9,7 +9,7 @@ use crate::error::{Code, Error, Result};
 use crate::files;
 use crate::formats::{self, Subject, Thresholds, directory};
 use crate::report::documents::RunReport;
-use crate::terminal::Console;
+use crate::terminal::STANDARD_OUTPUT;
 use crate::terminal::text::printable;
 
 #[derive(clap::Args)]
@@ -51,7 +51,7 @@ pub async fn convert(start: &Utf8Path, args: &Args) -> Result<u8> {
     if let Some(named) = &args.report_directory {
         for (format, path) in directory::replace(&start.join(named), &args.format, &subject)? {
             let path = printable(path.strip_prefix(".").unwrap_or(&path).as_str());
-            Console { beside_json: false }.print(&format!("Report    {path} ({format})\n"));
+            STANDARD_OUTPUT.print(&format!("Report    {path} ({format})\n"));
         }
         return Ok(SUCCESS);
     }

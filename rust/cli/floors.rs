@@ -14,7 +14,7 @@ use crate::report::documents::{RunReport, Status};
 use crate::report::gates::{FloorState, Standing};
 use crate::report::history::{Entry, History};
 use crate::terminal::text::printable;
-use crate::terminal::{Console, gates};
+use crate::terminal::{STANDARD_OUTPUT, gates};
 use crate::wording::name_some;
 use crate::{files, policy};
 
@@ -38,7 +38,7 @@ pub async fn floors(start: &Utf8Path, args: &Args) -> Result<u8> {
         let fix = format!("run `go-mutants run` with the profile, files and test command of {FILE_NAME}");
         return Err(Error::new(Code::NoRun, format!("no package has been measured: {why}"), fix));
     }
-    let console = Console { beside_json: false };
+    let console = STANDARD_OUTPUT;
     if !runs.is_empty() {
         let runs = name_some(runs.into_iter().rev(), MOST_RUNS_NAMED);
         console.print(&format!("As measured by run {}\n", printable(&runs)));

@@ -9,7 +9,7 @@ use crate::error::{Code, Error, Result};
 use crate::files;
 use crate::report::documents::{RunReport, Status};
 use crate::report::gates::{Baseline, Gates};
-use crate::terminal::{self, Console};
+use crate::terminal::{self, Console, STANDARD_ERROR};
 use crate::verdict::Outcome;
 use crate::wording::count;
 
@@ -72,7 +72,7 @@ fn read_baseline(path: &Utf8Path, settings: &Settings) -> Result<Baseline> {
 /// Prints how an evaluated report did against its gates, and gives the exit code.
 pub fn conclude(report: &RunReport, console: Console) -> Result<u8> {
     console.print(&terminal::gates::results(report));
-    Console { beside_json: true }.print(&terminal::gates::failures(&report.gates));
+    STANDARD_ERROR.print(&terminal::gates::failures(&report.gates));
     if report.summary.errored > 0 && report.status == Status::Completed {
         let cause = format!("{} could not be judged", count(report.summary.errored, "mutant"));
         return Err(Error::new(

@@ -6,10 +6,11 @@ use camino::{Utf8Path, Utf8PathBuf};
 use similar::TextDiff;
 
 use super::exit::{CHECK_FAILED, SUCCESS};
-use super::output::{CONSOLE, print_document};
+use super::output::print_document;
 use crate::error::{Code, Error, OnPath, Result};
 use crate::go::root::Root;
 use crate::templates::{self, Ci, File, GITLAB_ENTRY, GITLAB_INCLUDE, Origin};
+use crate::terminal::STANDARD_OUTPUT;
 use crate::terminal::text::printable;
 use crate::{checkout, files, paths};
 
@@ -68,10 +69,10 @@ pub async fn init(start: &Utf8Path, args: &Args) -> Result<u8> {
     }
     write(&place, &files)?;
     if needs_include {
-        CONSOLE.print(&format!("\nAdd this to {}:\n\n{GITLAB_INCLUDE}", place.show(GITLAB_ENTRY)));
+        STANDARD_OUTPUT.print(&format!("\nAdd this to {}:\n\n{GITLAB_INCLUDE}", place.show(GITLAB_ENTRY)));
     }
     if let Some(ci) = args.ci.filter(|_| args.origin().is_none()) {
-        CONSOLE.print(&format!(
+        STANDARD_OUTPUT.print(&format!(
             "\nThe jobs look for go-mutants on their PATH. To have them install it, name a binary,\n\
              a release or the source in {}.\n",
             place.show(ci.settings_path())
@@ -139,7 +140,7 @@ fn write(place: &Place, files: &[File]) -> Result<()> {
         created.iter().try_for_each(files::remove)?;
         return written;
     }
-    files.iter().for_each(|file| CONSOLE.print(&format!("wrote {}\n", place.show(&file.path))));
+    files.iter().for_each(|file| STANDARD_OUTPUT.print(&format!("wrote {}\n", place.show(&file.path))));
     Ok(())
 }
 
@@ -149,7 +150,7 @@ fn check(place: &Place, files: &[File]) -> Result<u8> {
         let (path, name) = (place.top.join(&file.path), place.show(&file.path));
         let bytes = match std::fs::read(&path) {
             Err(error) if error.kind() == ErrorKind::NotFound => {
-                CONSOLE.print(&format!("{name} is missing\n"));
+                STANDARD_OUTPUT.print(&format!("{name} is missing\n"));
                 code = CHECK_FAILED;
                 continue;
             }
@@ -157,12 +158,12 @@ fn check(place: &Place, files: &[File]) -> Result<u8> {
         };
         let found = String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}').replace("\r\n", "\n");
         if found == file.text {
-            CONSOLE.print(&format!("{name} is as init writes it\n"));
+            STANDARD_OUTPUT.print(&format!("{name} is as init writes it\n"));
         } else {
             let diff =
                 TextDiff::from_lines(&file.text, &found).unified_diff().header("init", &name).to_string();
             let diff: String = diff.lines().map(|line| printable(line) + "\n").collect();
-            CONSOLE.print(&format!("{name} differs from what init writes\n{diff}"));
+            STANDARD_OUTPUT.print(&format!("{name} differs from what init writes\n{diff}"));
             code = CHECK_FAILED;
         }
     }

@@ -12,7 +12,7 @@ use crate::config::Settings;
 use crate::error::{Code, Result};
 use crate::report::documents::to_json;
 use crate::terminal::text::BOLD;
-use crate::terminal::{Console, listing};
+use crate::terminal::{STANDARD_OUTPUT, listing};
 use crate::workspace::{WhenBusy, Workspace};
 use crate::{changes, discover, engine};
 
@@ -28,7 +28,7 @@ pub struct Args {
 }
 
 pub async fn list(start: &Utf8Path, args: &Args) -> Result<u8> {
-    let console = Console { beside_json: false };
+    let console = STANDARD_OUTPUT;
     if args.rules {
         return Ok(match interruptible(custom_rules(start)).await {
             Ok(custom) => {

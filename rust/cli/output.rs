@@ -1,11 +1,8 @@
-//! Standard output, for people and for programs.
+//! Standard output, for programs.
 
 use std::io::Write;
 
 use crate::error::{OnPath, Result};
-use crate::terminal::Console;
-
-pub const CONSOLE: Console = Console { beside_json: false };
 
 pub fn print_document(json: &[u8]) -> Result<()> {
     match std::io::stdout().write_all(json) {

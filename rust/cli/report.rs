@@ -6,11 +6,11 @@ mod merge;
 use camino::{Utf8Path, Utf8PathBuf};
 
 use super::exit::SUCCESS;
-use super::output::CONSOLE;
 use super::spelling::typed;
 use crate::error::{Code, Error, Result};
 use crate::report::documents::RunReport;
 use crate::report::figures::Figures;
+use crate::terminal::STANDARD_OUTPUT;
 use crate::terminal::text::printable;
 use crate::wording::count;
 
@@ -71,7 +71,7 @@ fn validate(file: &Utf8Path) -> Result<()> {
         return Err(Error::new(Code::BadReport, cause, "fetch or write the file again"));
     }
     let mutants = count(report.mutants.len(), "mutant");
-    CONSOLE.print(
+    STANDARD_OUTPUT.print(
         &(printable(&format!("{file} is a valid report of run {}, with {mutants}", report.run_id)) + "\n"),
     );
     Ok(())

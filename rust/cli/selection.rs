@@ -56,9 +56,7 @@ impl Selection {
         (settings.narrowing, settings.tier) = (self.narrowing.clone(), self.tier);
         settings.packages.clone_from(&self.packages);
         settings.mutants = self.mutant.iter().map(|prefix| prefix.to_lowercase()).collect();
-        settings
-            .build_flags
-            .extend(self.tags.as_ref().map(|tags| format!("-tags={}", tags.replace(' ', ","))));
+        settings.build_flags.extend(self.tags.as_ref().map(|tags| format!("-tags={tags}")));
         settings.build_flags.extend(self.race.then(|| "-race".to_owned()));
     }
 }

@@ -17,11 +17,10 @@ use crate::gremlins::results::{Results, Shortfall};
 use crate::report::documents::to_json;
 use crate::report::history::History;
 use crate::terminal::text::count;
-use crate::terminal::{Console, print_warning};
+use crate::terminal::{STANDARD_ERROR, STANDARD_OUTPUT, print_warning};
 use crate::{changes, engine, files};
 
 /// Standard output holds only what gremlins prints there.
-const ASIDE: Console = Console { beside_json: true };
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -41,7 +40,7 @@ pub async fn unleash(start: &Utf8Path, args: &Args) -> Result<u8> {
     warnings.iter().for_each(print_warning);
     let say = |text: &str| {
         if !options.silent {
-            Console { beside_json: false }.print(text);
+            STANDARD_OUTPUT.print(text);
         }
     };
     say("Starting...\n");
@@ -60,7 +59,7 @@ pub async fn unleash(start: &Utf8Path, args: &Args) -> Result<u8> {
     let gates = gates::Flags::default().resolve(&settings)?;
 
     let (listing, dispatcher) =
-        (Dispatcher::plain(None), Dispatcher::plain((!options.silent).then_some(ASIDE)));
+        (Dispatcher::plain(None), Dispatcher::plain((!options.silent).then_some(STANDARD_ERROR)));
     let work = async {
         if let Some(settings) = &unnarrowed {
             let emit = |event| {
@@ -94,15 +93,15 @@ pub async fn unleash(start: &Utf8Path, args: &Args) -> Result<u8> {
         files::write(start.join(path), output::json(&results, &report))?;
     }
     if results.undecided > 0 {
-        ASIDE.print(&format!(
+        STANDARD_ERROR.print(&format!(
             "{} got no verdict: SKIPPED above, and LIVED for the thresholds. `go-mutants report latest` says why.\n",
             count(results.undecided, "mutant")
         ));
     }
     let shortfall = results.shortfall(&options);
     if let Some(Shortfall(_, words)) = shortfall {
-        ASIDE.print(&format!("ERROR: {words}\n"));
+        STANDARD_ERROR.print(&format!("ERROR: {words}\n"));
     }
-    let code = if options.dry_run { SUCCESS } else { gates::conclude(&report, ASIDE)? };
+    let code = if options.dry_run { SUCCESS } else { gates::conclude(&report, STANDARD_ERROR)? };
     Ok(shortfall.filter(|_| code != CANNOT_GO_ON).map_or(code, |shortfall| shortfall.0))
 }

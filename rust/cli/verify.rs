@@ -14,7 +14,7 @@ use crate::error::{Code, Error, Result};
 use crate::report::documents::RunReport;
 use crate::report::history::History;
 use crate::terminal::text::count;
-use crate::terminal::{Console, listing};
+use crate::terminal::{STANDARD_OUTPUT, listing};
 use crate::verdict::Outcome;
 
 #[derive(clap::Args)]
@@ -44,7 +44,7 @@ pub async fn verify(start: &Utf8Path, args: &Args) -> Result<u8> {
         NonZeroUsize::new(report.test.jobs).map_or(settings.jobs, |jobs| jobs.min(settings.jobs));
     settings.jobs = args.jobs.unwrap_or(as_the_run);
 
-    let (console, root) = (Console { beside_json: false }, way_to_root(&settings));
+    let (console, root) = (STANDARD_OUTPUT, way_to_root(&settings));
     console.print(&format!(
         "Checking {} of run {} by plain edit and `{}`\n",
         count(claims.len(), "verdict"),

@@ -156,7 +156,7 @@ fn fix_for(message: &str) -> String {
         None if message.contains("expected a sequence") => {
             "write a list, such as [\"go\", \"test\", \"./...\"]".to_owned()
         }
-        None => "correct or remove it; docs/configuration.md lists every key".to_owned(),
+        None => "correct or remove it; `go-mutants init --dry-run` shows every key".to_owned(),
     }
 }
 

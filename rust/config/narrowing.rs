@@ -43,8 +43,8 @@ pub struct Changes {
     pub commit: String,
     /// The new and edited lines of each Go file that is not a test, in order.
     pub lines: BTreeMap<String, Vec<RangeInclusive<u32>>>,
-    /// Under `--changed-tests`, every Go file and piece of test data that was added, edited or deleted.
-    /// A test file comes with what it imported at `commit`.
+    /// Under `--changed-tests`, every file that was added, edited or deleted.
+    /// A Go file comes with what it imported at `commit`.
     pub touched: BTreeMap<String, BTreeSet<String>>,
 }
 

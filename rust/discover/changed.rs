@@ -3,12 +3,15 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::RangeInclusive;
 
+use camino::Utf8Path;
+
 use super::unlinked::may_start_programs;
 use crate::catalog::Skip;
 use crate::config::narrowing::Changes;
 use crate::config::{Settings, TestScope};
-use crate::go::naming::is_test;
+use crate::go::naming::{is_source, is_test};
 use crate::go::packages::{Graph, Package};
+use crate::paths::directory_of;
 
 /// The default holds everything.
 #[derive(Default)]
@@ -44,6 +47,53 @@ impl Changed {
     }
 }
 
+/// By directory, since a package may have gone with its tests. Each comes with what was imported before.
+fn changed_suites<'g>(
+    graph: &'g Graph,
+    in_directory: &BTreeMap<&str, &'g Package>,
+    changes: &'g Changes,
+) -> BTreeMap<&'g str, Vec<&'g String>> {
+    let with_tests = || graph.own().filter(|package| package.has_tests());
+    let (mut suites, mut helpers): (BTreeMap<_, Vec<_>>, BTreeMap<_, Vec<_>>) = Default::default();
+    let mut with_changed_data = BTreeSet::new();
+    for (path, imported) in &changes.touched {
+        let directory = directory_of(path);
+        let beside_data =
+            path.strip_prefix("testdata/").map(|_| ".").or(path.split_once("/testdata/").map(|at| at.0));
+        if let Some(above) = beside_data {
+            with_changed_data.insert(above);
+        } else if is_test(path) {
+            suites.entry(directory).or_default().extend(imported);
+        } else if let Some(package) = in_directory.get(directory).filter(|_| is_source(path))
+            && package.imports.iter().chain(imported).any(|path| path == "testing")
+        {
+            helpers.entry(&package.import_path).or_default().extend(imported);
+        }
+    }
+    // A deleted file is no longer listed as embedded, so its neighbours of the same kind stand for it.
+    let kind =
+        |path: &str| (directory_of(path).to_owned(), Utf8Path::new(path).extension().map(str::to_owned));
+    let changed_kinds: BTreeSet<_> = changes.touched.keys().map(|path| kind(path)).collect();
+    for suite in with_tests() {
+        let directory = suite.relative_dir.as_str();
+        // Data with no tests beside it is shared by those below.
+        let is_its_own = |above: &&str| {
+            let is_shared = || !in_directory.get(above).is_some_and(|package| package.has_tests());
+            *above == directory
+                || (*above == "." || Utf8Path::new(directory).starts_with(above)) && is_shared()
+        };
+        let mut embedded = suite.embedded_by_tests().map(|name| kind(&suite.relative_path(name)));
+        if with_changed_data.iter().any(is_its_own) || embedded.any(|kind| changed_kinds.contains(&kind)) {
+            suites.entry(directory).or_default();
+        }
+        let linked = if helpers.is_empty() { Vec::new() } else { graph.test_closure(suite) };
+        for imported in linked.iter().filter_map(|one| helpers.get(&one.import_path)) {
+            suites.entry(directory).or_default().extend(imported);
+        }
+    }
+    suites
+}
+
 /// What a deleted test reached could only be learnt by running it, so this takes all that it linked.
 fn judged_by_changed_tests<'g>(
     graph: &'g Graph,
@@ -52,30 +102,8 @@ fn judged_by_changed_tests<'g>(
     scope: TestScope,
 ) -> Vec<&'g Package> {
     let in_directory: BTreeMap<&str, &Package> = graph.own().map(|p| (p.relative_dir.as_str(), p)).collect();
-    // By directory, since the package may have gone with its tests: what those imported before.
-    let mut suites: BTreeMap<&str, Vec<&String>> = BTreeMap::new();
-    let mut helpers = BTreeSet::new();
-    for (path, imported) in &changes.touched {
-        let directory = path.rsplit_once('/').map_or(".", |(directory, _)| directory);
-        let beside_data =
-            path.strip_prefix("testdata/").map(|_| ".").or(path.split_once("/testdata/").map(|at| at.0));
-        if let Some(suite) = beside_data.or(is_test(path).then_some(directory)) {
-            suites.entry(suite).or_default().extend(imported);
-        } else {
-            let helper =
-                in_directory.get(directory).filter(|p| p.imports.iter().any(|path| path == "testing"));
-            helpers.extend(helper.map(|helper| &helper.import_path));
-        }
-    }
-    let uses_a_helper = |suite: &&Package| {
-        !helpers.is_empty() && graph.test_closure(suite).iter().any(|one| helpers.contains(&one.import_path))
-    };
-    for suite in graph.own().filter(|package| package.has_tests()).filter(uses_a_helper) {
-        suites.entry(&suite.relative_dir).or_default();
-    }
-
     let (mut judged, mut runs_programs) = (Vec::new(), false);
-    for (directory, imported) in suites {
+    for (directory, imported) in changed_suites(graph, &in_directory, changes) {
         let package = in_directory.get(directory).copied();
         if package.is_some_and(|package| !tested.contains(&package.import_path)) {
             continue;

@@ -35,7 +35,7 @@ pub fn static_flag(workspace: &Workspace, graph: &Graph) -> Option<String> {
         return None;
     }
     let tags = command.build_flag("-tags");
-    Some(format!("-tags={TAG},{}", tags.unwrap_or_default().replace(' ', ",")))
+    Some(format!("-tags={TAG},{}", tags.unwrap_or_default()))
 }
 
 fn minds_the_resolver(package: &Package) -> bool {

@@ -68,7 +68,7 @@ pub struct File {
     pub functions: Vec<Function>,
     pub variables: Vec<Variable>,
     pub outline: Vec<(usize, usize)>,
-    pub effects: u8,
+    pub effects: u16,
 }
 
 #[derive(Deserialize)]
@@ -138,7 +138,7 @@ pub struct Function {
     pub line: u32,
     pub end_line: u32,
     pub text: Vec<(usize, usize)>,
-    pub effects: u8,
+    pub effects: u16,
     pub reads: Vec<String>,
     pub writes: Vec<String>,
     pub assigns: Vec<String>,

@@ -79,10 +79,11 @@ impl Scope {
             let everything = scope.graph.own().filter(|package| !package.dep_only);
             scope.select_files(everything.map(|package| package.import_path.clone()).collect(), settings)?;
         } else {
-            scope.select_files(
-                matching(&scope.graph, &chosen, Code::EmptySelection, "the pattern")?,
-                settings,
-            )?;
+            let mut packages = matching(&scope.graph, &chosen, Code::EmptySelection, "the pattern");
+            if let (Err(error), Some(None)) = (&mut packages, &settings.narrowing.changed) {
+                error.fix += &format!("; a base needs its `=`, as in --changed={}", settings.packages[0]);
+            }
+            scope.select_files(packages?, settings)?;
         }
         Ok(scope)
     }

@@ -10,12 +10,14 @@ use crate::cache::Inputs;
 use crate::catalog::Catalog;
 use crate::config::values::{Memory, Timeout};
 use crate::config::{Settings, TestScope};
-use crate::discover::{Discovery, Scope};
+use crate::discover::{Discovery, Scope, left_out};
 use crate::error::{Code, Error, Result};
-use crate::event::Emit;
+use crate::event::{Emit, Event};
 use crate::files;
+use crate::go::packages::Package;
 use crate::instrument::Guards;
 use crate::lab::{Budget, EditedFile, Lab, Program, Ran, Trial};
+use crate::paths::pattern_for;
 use crate::process::Usage;
 use crate::workspace::Workspace;
 
@@ -40,7 +42,8 @@ pub async fn verify(
 ) -> Result<()> {
     select_packages_of(catalog, &mut settings);
     let workspace = open_for_tests(settings, emit).await?;
-    check_unchanged(&workspace, catalog, digest).await?;
+    let scope = Scope::resolve(&workspace).await?;
+    check_unchanged(&workspace, &scope, catalog, digest)?;
     let nothing = Discovery::default();
     let guards = Guards::install(&workspace, catalog, &nothing)?;
     let lab = Lab::new(&workspace, catalog, &guards, emit)?;
@@ -50,7 +53,7 @@ pub async fn verify(
         "./..." => settings.root.patterns(),
         _ => vec![pattern.clone()],
     };
-    let everything: Vec<String> = command.patterns.iter().flat_map(in_each_module).collect();
+    let mut everything: Vec<String> = command.patterns.iter().flat_map(in_each_module).collect();
     let test = async |patterns: &[String],
                       edit: Option<&EditedFile>,
                       budget: &Budget,
@@ -69,9 +72,24 @@ pub async fn verify(
 
     lab.reset_services().await?;
     let mutated: BTreeSet<_> = catalog.mutants.iter().map(|mutant| mutant.package.clone()).collect();
-    let in_use =
-        if settings.scope == TestScope::Package { Vec::from_iter(mutated) } else { everything.clone() };
-    let baseline = test(&in_use, None, &Budget::unmeasured(true), true).await?;
+    let in_use = if settings.scope == TestScope::Package {
+        mutated.iter().cloned().collect()
+    } else {
+        everything.clone()
+    };
+    let mut baseline = test(&in_use, None, &Budget::unmeasured(true), true).await?;
+    let mut green = scope.tested.clone();
+    // `-failfast` starts no package after one has failed, so one run need not show them all.
+    while !baseline.passed() && command.other.is_none() {
+        let unrelated = &red_and_unrelated(&scope, &mutated, &baseline.output) & &green;
+        if unrelated.is_empty() {
+            break;
+        }
+        unrelated.iter().for_each(|package| emit(Event::Warned(left_out(package, "fail"))));
+        green = &green - &unrelated;
+        everything = green.iter().cloned().collect();
+        baseline = test(&everything, None, &Budget::unmeasured(true), true).await?;
+    }
     if !baseline.passed() {
         return Err(Error::new(Code::RedBaseline, "the tests fail with no edit made", "make them pass")
             .with_output(workspace.in_user_terms(&baseline.output)));
@@ -99,16 +117,25 @@ pub async fn verify(
     stream::iter(claims.iter().enumerate()).map(Ok).try_for_each_concurrent(settings.jobs.get(), &check).await
 }
 
+/// The packages that `go test` says have failed, and that link nothing mutated. They fail no run either.
+fn red_and_unrelated(scope: &Scope, mutated: &BTreeSet<String>, output: &str) -> BTreeSet<String> {
+    let named = output.lines().filter_map(|line| line.strip_prefix("FAIL\t")?.split_whitespace().next());
+    let is_unrelated = |package: &&Package| {
+        !scope.graph.test_closure(package).iter().any(|linked| mutated.contains(&linked.import_path))
+    };
+    let red = named.filter_map(|path| scope.graph.get(path));
+    red.filter(is_unrelated).map(|package| package.import_path.clone()).collect()
+}
+
 /// The digest takes in what a package in a hidden directory embeds only if a pattern names it.
 fn select_packages_of(catalog: &Catalog, settings: &mut Settings) {
-    let directory = |path: &String| format!("./{}", path.rsplit_once('/').map_or("", |(above, _)| above));
-    let directories: BTreeSet<_> = catalog.sources.keys().map(directory).collect();
+    let directories: BTreeSet<_> = catalog.sources.keys().map(|path| pattern_for(path)).collect();
     settings.start.clone_from(&settings.root.directory);
     settings.packages = directories.into_iter().collect();
     settings.include.clear();
 }
 
-async fn check_unchanged(workspace: &Workspace, catalog: &Catalog, digest: &str) -> Result<()> {
+fn check_unchanged(workspace: &Workspace, scope: &Scope, catalog: &Catalog, digest: &str) -> Result<()> {
     let changed = |what: &str| {
         let cause = format!("{what} has changed since the run");
         Err(Error::new(Code::SourceChanged, cause, "run `go-mutants run` again first"))
@@ -118,7 +145,7 @@ async fn check_unchanged(workspace: &Workspace, catalog: &Catalog, digest: &str)
             return changed(path);
         }
     }
-    if Inputs::read(workspace).source_digest(&Scope::resolve(workspace).await?.graph) != digest {
+    if Inputs::read(workspace).source_digest(&scope.graph) != digest {
         return changed("a test, its data or other code");
     }
     Ok(())

@@ -61,10 +61,8 @@ impl Failure<'_> {
     /// The mutant may have led the tests into functions that they never enter without it.
     fn used_by(&self, counts: impl Fn(usize) -> bool) -> Footprint {
         let counted = || self.ran().filter(|&(test, _)| counts(test));
-        let is_unusual = |hit: &&Hit| self.baseline.ambient.binary_search(hit).is_err();
-        let hits = counted().flat_map(|(_, logged)| &logged.hits).chain(&self.log.ambient).filter(is_unusual);
-        let entered = LoggedTest { hits: hits.copied().collect(), ..LoggedTest::default() };
-        let mut used = self.baseline.footprint(&entered, self.log, self.functions);
+        let hits = counted().flat_map(|(_, logged)| &logged.hits).chain(&self.log.ambient);
+        let mut used = self.baseline.footprint_beyond_ambient(hits.copied(), self.log, self.functions);
         used.touches.extend(counted().flat_map(|(test, _)| &self.baseline.tests[test].footprint.touches));
         used
     }

@@ -43,7 +43,7 @@ impl<'a> Hearing<'a> {
     }
 
     pub async fn try_tests(&self, set: &TestSet, observe: bool) -> Result<Answer> {
-        let ran = self.run_mutant(set, observe, &self.suite.turn(self.lab, set).await).await?;
+        let ran = self.run_mutant(set, observe, &self.turn(set).await).await?;
         if ran.passed() { Ok(Answer::Passed(ran.into())) } else { self.cross_examine(set, ran).await }
     }
 
@@ -51,7 +51,7 @@ impl<'a> Hearing<'a> {
     pub async fn try_flaky_tests(&self, set: &TestSet) -> Result<Answer> {
         let mut culprit = None;
         for _ in 0..CHANCES {
-            let ran = self.run_mutant(set, false, &self.suite.turn(self.lab, set).await).await?;
+            let ran = self.run_mutant(set, false, &self.turn(set).await).await?;
             if ran.passed() {
                 return Ok(Answer::Passed(ran.into()));
             }
@@ -61,6 +61,10 @@ impl<'a> Hearing<'a> {
             "only {}, which is flaky, fails with it",
             culprit.as_ref().unwrap_or(&self.suite.name)
         )))
+    }
+
+    async fn turn(&self, set: &TestSet) -> Turn<'a> {
+        self.suite.turn(self.lab, self.mutant, set).await
     }
 
     async fn run_mutant(&self, set: &TestSet, observe: bool, turn: &Turn<'_>) -> Result<Ran> {
@@ -174,14 +178,14 @@ impl<'a> Hearing<'a> {
 
     async fn is_alike_after_seen_setup(&self, test: usize) -> Result<bool> {
         let tests = &plan::with_seen_setup(&self.suite.baseline, [test].into()) & &self.suite.trusted();
-        Ok(tests.len() > 1 && self.suite.is_alike_after(self.lab, test, tests).await?)
+        Ok(tests.len() > 1 && self.suite.among(self.lab, test, tests).await? == Alone::Alike)
     }
 
     /// Runs the mutant again. Where tests run one at a time, nothing comes between it and its control.
     async fn repeat(&self, set: &TestSet, needs_control: bool) -> Result<Answer> {
         let (lab, suite, failed_by) = (self.lab, self.suite, Instant::now());
         let control = if needs_control { Some(self.control().await?) } else { None };
-        let turn = suite.turn(lab, set).await;
+        let turn = self.turn(set).await;
         let mut leaves_state = false;
         if let Some(control) = control {
             let steadiness = match control {
@@ -217,7 +221,7 @@ impl<'a> Hearing<'a> {
     async fn weigh(&self, set: &TestSet, pass: Ran) -> Result<Answer> {
         const MORE_RUNS: usize = 4;
         let control = self.control().await?;
-        let turn = self.suite.turn(self.lab, set).await;
+        let turn = self.turn(set).await;
         let controls = (Duration::from_secs(1).div_duration_f32(pass.usage.wall) as u32).clamp(2, 12);
         match self.suite.check_steady(self.lab, control, set, controls, &turn).await? {
             Steadiness::Steady { .. } => {}

@@ -11,6 +11,7 @@ mod plan;
 mod precedent;
 mod rebuild;
 
+pub use burden::Burden;
 pub use case::{Case, Killers};
 pub use detection::{build_failed, excerpt, verdict};
 pub use panel::Panel;

@@ -16,7 +16,7 @@ use crate::catalog::Mutant;
 use crate::instrument::Effects;
 use crate::lab::{Lab, Ran};
 use crate::probe::{Footprint, Reach, Suite, Test, TestSet};
-use crate::record::{Hit, Log, LoggedTest};
+use crate::record::{Hit, Log};
 use crate::verdict::{Survival, Verdict};
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -192,9 +192,7 @@ impl<'a> Docket<'a> {
     fn context(&self, suite: &Suite, reach: &Reach, trace: &Trace, finding: &Finding) -> Option<Digest> {
         let (baseline, functions) = (&suite.baseline, &self.lab.guards.functions);
         let hits = trace.functions.iter().map(|&slot| Hit::new(slot, false));
-        let hits = hits.filter(|hit| baseline.ambient.binary_search(hit).is_err()).collect();
-        let seen =
-            baseline.footprint(&LoggedTest { hits, ..LoggedTest::default() }, &Log::default(), functions);
+        let seen = baseline.footprint_beyond_ambient(hits, &Log::default(), functions);
         let witness = witness(suite, finding);
         let tests = match witness {
             _ if !baseline.ordered || suite.is_entangled() => baseline.everything(),

@@ -94,6 +94,10 @@ impl TestCommand {
         for flag in extra {
             command.add_build_flag(flag);
         }
+        // go takes a list with spaces or one with commas, but not a mixture.
+        for tags in command.build_flags.iter_mut().filter(|flag| flag.starts_with("-tags=")) {
+            *tags = tags.replace(' ', ",");
+        }
         Ok(command)
     }
 
@@ -162,7 +166,7 @@ impl TestCommand {
     fn add_build_flag(&mut self, flag: &str) {
         let earlier = self.build_flags.iter_mut().find(|earlier| earlier.starts_with("-tags="));
         match (flag.strip_prefix("-tags="), earlier) {
-            (Some(tags), Some(earlier)) => *earlier = format!("{},{tags}", earlier.replace(' ', ",")),
+            (Some(tags), Some(earlier)) => *earlier = format!("{earlier},{tags}"),
             _ => self.build_flags.push(flag.to_owned()),
         }
     }
@@ -182,8 +186,16 @@ impl TestCommand {
         let mut args = ["test", "-vet=off", "-count=1", "-failfast"].map(String::from).to_vec();
         args.extend(self.serial.then(|| "-p=1".to_owned()));
         args.extend((!self.launcher.is_empty()).then(|| format!("-exec={}", join_quoted(&self.launcher))));
-        args.extend([&self.build_flags, patterns, &self.test_args].concat());
+        let (known, own) = self.split_test_args();
+        args.extend([&self.build_flags, patterns, known].concat());
+        // The go command would take a flag of the tests' own for one of its, if it has one of that name.
+        args.extend((!own.is_empty()).then(|| "-args".to_owned()).into_iter().chain(own.iter().cloned()));
         args
+    }
+
+    /// The leading flags of package testing, and the rest.
+    pub fn split_test_args(&self) -> (&[String], &[String]) {
+        self.test_args.split_at(self.test_args.iter().take_while(|arg| arg.starts_with("-test.")).count())
     }
 }
 
@@ -228,11 +240,14 @@ mod tests {
         assert_eq!(command.build_flags, ["-mod=mod", "-race", "-tags=t"]);
         assert_eq!(command.test_args, ["-test.short", "-test.run=A B", "-custom", "x", "-race", "y"]);
         assert!(command.serial && command.other.is_none());
+        let by_hand = command.by_hand(&command.patterns).join(" ");
+        assert!(by_hand.ends_with("./b -test.short -test.run=A B -args -custom x -race y"), "{by_hand}");
     }
 
     #[test]
     fn the_tags_option_adds_to_the_tags_in_force() {
         assert_eq!(parse("go test -tags=b", "-tags=a", "-tags=c").unwrap().build_flags, ["-tags=b,c"]);
+        assert_eq!(parse("go test -tags 'a b'", "", "'-tags=c d'").unwrap().build_flags, ["-tags=a,b,c,d"]);
     }
 
     #[test]

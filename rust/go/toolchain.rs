@@ -53,7 +53,8 @@ impl Toolchain {
             .map_err(|_| Error::new(Code::NoGo, format!("there is no `{name}` on PATH"), install))?;
         let launcher = files::utf8(launcher)?;
         let names = "GOVERSION GOROOT GOOS GOARCH GOHOSTOS GOHOSTARCH GOFLAGS GOWORK GOCACHE GOMODCACHE \
-                     GOEXPERIMENT GOFIPS140 GO386 GOAMD64 GOARM GOARM64 GOPPC64 GORISCV64 CGO_ENABLED";
+                     GOEXPERIMENT GOFIPS140 GO386 GOAMD64 GOARM GOARM64 GOPPC64 GORISCV64 CGO_ENABLED \
+                     CC CXX CGO_CFLAGS CGO_CPPFLAGS CGO_CXXFLAGS CGO_LDFLAGS";
         let go = Job::new(&launcher, root).env(&environment);
         let answer = go.args(["env", "-json"]).args(names.split(' ')).capture().await?;
         let env: GoEnv = serde_json::from_slice(&answer.stdout).map_err(|_| {

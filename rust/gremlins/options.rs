@@ -140,7 +140,7 @@ impl Options {
 
         settings.narrowing.changed = self.diff.clone().map(Some);
         settings.scope = if self.integration { TestScope::Module } else { TestScope::Package };
-        settings.build_flags.extend(self.tags.iter().map(|tags| format!("-tags={}", tags.replace(' ', ","))));
+        settings.build_flags.extend(self.tags.iter().map(|tags| format!("-tags={tags}")));
         settings.jobs = NonZeroUsize::new(self.workers.into()).unwrap_or(settings.jobs);
         settings.least_time_factor = self.coefficient.into();
         if self.test_cpu > 0 {

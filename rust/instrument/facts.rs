@@ -9,7 +9,7 @@ use crate::record::Hit;
 /// What a function's own body may do. The variables are slots.
 #[derive(Debug, Default)]
 pub struct FunctionFacts {
-    pub effects: u8,
+    pub effects: u16,
     pub reads: Vec<u32>,
     pub writes: Vec<u32>,
     /// Those of `writes` that it does not merely hand to other code.
@@ -18,19 +18,20 @@ pub struct FunctionFacts {
 
 /// The bits of `protocol.Effect` in the helper.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Effects(pub u8);
+pub struct Effects(pub u16);
 
 impl Effects {
-    const VARIES: u8 = 1;
-    const READS_WORLD: u8 = 2;
-    const WRITES_WORLD: u8 = 4;
-    const EXTERNAL: u8 = 8;
-    const SPAWNS: u8 = 16;
-    const LOCATES: u8 = 32;
-    const NAMES_SOURCE: u8 = 64;
-    const STARTS: u8 = 128;
-    /// Line numbers are taken to matter only to code that is seen to ask for them.
-    pub const ALL: Self = Self(!Self::LOCATES);
+    const VARIES: u16 = 1;
+    const READS_WORLD: u16 = 2;
+    const WRITES_WORLD: u16 = 4;
+    const EXTERNAL: u16 = 8;
+    const SPAWNS: u16 = 16;
+    const LOCATES: u16 = 32;
+    const NAMES_SOURCE: u16 = 64;
+    const STARTS: u16 = 128;
+    const NAMES_PORT: u16 = 256;
+    /// Line numbers and fixed ports are taken to matter only to code that is seen to ask for them.
+    pub const ALL: Self = Self((Self::NAMES_PORT - 1) & !Self::LOCATES);
 
     pub fn of(hits: &[Hit], functions: &HashMap<u32, FunctionFacts>) -> Self {
         Self(
@@ -79,6 +80,10 @@ impl Effects {
         self.0 & Self::NAMES_SOURCE != 0
     }
 
+    pub fn uses_a_fixed_port(self) -> bool {
+        self.is_external() && self.0 & Self::NAMES_PORT != 0
+    }
+
     pub fn reads_line_numbers(self) -> bool {
         self.0 & Self::LOCATES != 0
     }
@@ -103,7 +108,7 @@ mod tests {
         let block = source.split_once("type Effect int\n").unwrap().1.split_once("const (").unwrap().1;
         let lines = block.lines().map(str::trim).take_while(|line| *line != ")");
         let names = lines.filter_map(|line| line.split_whitespace().next()).filter(|word| *word != "//");
-        let theirs: Vec<_> = names.enumerate().map(|(bit, name)| (name, 1u8 << bit)).collect();
+        let theirs: Vec<_> = names.enumerate().map(|(bit, name)| (name, 1u16 << bit)).collect();
         let ours = [
             ("Varies", Effects::VARIES),
             ("ReadsWorld", Effects::READS_WORLD),
@@ -113,14 +118,15 @@ mod tests {
             ("Locates", Effects::LOCATES),
             ("NamesSource", Effects::NAMES_SOURCE),
             ("Starts", Effects::STARTS),
+            ("NamesPort", Effects::NAMES_PORT),
         ];
         assert_eq!(theirs, ours);
     }
 
     #[test]
     fn each_question_turns_on_its_own_bits() {
-        let bits = |question: fn(Effects) -> bool| -> Vec<u8> {
-            (0..8).map(|bit| 1 << bit).filter(|&bit| question(Effects(bit))).collect()
+        let bits = |question: fn(Effects) -> bool| -> Vec<u16> {
+            (0..9).map(|bit| 1 << bit).filter(|&bit| question(Effects(bit))).collect()
         };
         assert_eq!(bits(Effects::mentions_world), [2]);
         assert_eq!(bits(Effects::reads_world), [2, 4, 8]);
@@ -134,6 +140,8 @@ mod tests {
             bits(|effects| effects.starts_programs() || effects.and(Effects(8)).starts_programs()),
             [128]
         );
+        assert_eq!(bits(|effects| effects.and(Effects(8)).uses_a_fixed_port()), [256]);
+        assert!(!Effects(256).uses_a_fixed_port());
         assert!(!Effects(128).starts_programs() && Effects::ALL == Effects(223));
     }
 

@@ -112,10 +112,12 @@ impl Budget {
 }
 
 /// Where a process with guards has got to.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub struct Progress {
     pub test: Option<u32>,
     pub steps: u64,
+    /// Its next test waits for another process.
+    pub is_waiting: bool,
 }
 
 /// Holds one process to a budget.
@@ -126,11 +128,24 @@ pub struct Watchdog<'a> {
     before: Cost,
     /// Its loops went past their budget, and only too little CPU time kept it from being stopped.
     is_spinning: bool,
+    idle_when_seen: Duration,
+    /// When it last waited for another process.
+    idle_when_let_in: Duration,
+    /// How much of its idle time went on such waits.
+    waited: Duration,
 }
 
 impl<'a> Watchdog<'a> {
     pub fn new(budget: &'a Budget) -> Self {
-        Self { budget, test: None, before: Cost::default(), is_spinning: false }
+        Self {
+            budget,
+            test: None,
+            before: Cost::default(),
+            is_spinning: false,
+            idle_when_seen: Duration::ZERO,
+            idle_when_let_in: Duration::ZERO,
+            waited: Duration::ZERO,
+        }
     }
 
     /// Whether a deadline of the test's own may have come first only because the machine was busy.
@@ -145,10 +160,15 @@ impl<'a> Watchdog<'a> {
         sleeps_past: SleepsPast,
     ) -> Option<Overrun> {
         let budget = self.budget;
-        let (test, steps) = progress.map_or((None, 0), |progress| (progress.test, progress.steps));
-        if test != self.test {
+        let Progress { test, steps, is_waiting } = progress.unwrap_or_default();
+        if test != self.test || is_waiting {
             (self.test, self.before) = (test, Cost { cpu: usage.cpu, idle: usage.idle, steps });
         }
+        if is_waiting {
+            self.waited += usage.idle - self.idle_when_seen;
+            self.idle_when_let_in = usage.idle;
+        }
+        self.idle_when_seen = usage.idle;
         let expected = match progress {
             Some(_) => {
                 budget.common + test.and_then(|test| budget.by_test.get(&test).copied()).unwrap_or_default()
@@ -167,11 +187,12 @@ impl<'a> Watchdog<'a> {
         let step_limit = STEP_FACTOR.saturating_mul(expected.steps.max(LEAST_STEPS));
         self.is_spinning |= steps > step_limit && budget.timeout.is_none();
         // A listener may be waiting for another process to call, as it would have in the baseline.
-        let has_waited = usage.idle_streak > Duration::from_millis(50) + expected.idle * IDLE_FACTOR;
+        let idle_streak = usage.idle_streak.min(usage.idle - self.idle_when_let_in);
+        let has_waited = idle_streak > Duration::from_millis(50) + expected.idle * IDLE_FACTOR;
         let is_stuck_for = |limit| has_waited && sleeps_past(limit);
         match budget.timeout {
             _ if usage.memory > budget.memory => Some(Overrun::Memory(budget.memory)),
-            Some(limit) if usage.fair > limit => Some(Overrun::Timeout(limit)),
+            Some(limit) if usage.fair - self.waited > limit => Some(Overrun::Timeout(limit)),
             Some(limit) => (budget.memory != u64::MAX && is_stuck_for(limit)).then_some(Overrun::Stuck),
             None if steps > step_limit && cpu > CPU_WITH_STEPS => Some(Overrun::Steps),
             None if cpu > cpu_limit => Some(Overrun::Cpu(cpu_limit)),
@@ -194,8 +215,12 @@ mod tests {
         ];
         let budget = Budget { by_test: by_test.into(), memory: 1 << 30, ..Budget::default() };
         let mut watchdog = Watchdog::new(&budget);
-        watchdog.review(&Usage::default(), Some(Progress { test: Some(test), steps: 0 }), &|_| false);
-        watchdog.review(&usage, Some(Progress { test: Some(test), steps }), &|_| false)
+        watchdog.review(
+            &Usage::default(),
+            Some(Progress { test: Some(test), steps: 0, is_waiting: false }),
+            &|_| false,
+        );
+        watchdog.review(&usage, Some(Progress { test: Some(test), steps, is_waiting: false }), &|_| false)
     }
 
     #[test]
@@ -226,7 +251,7 @@ mod tests {
         let held_back = |steps, fair| {
             let (mut watchdog, usage) =
                 (Watchdog::new(&budget), Usage { wall: SECOND, fair, ..Usage::default() });
-            watchdog.review(&usage, Some(Progress { test: None, steps }), &|_| false);
+            watchdog.review(&usage, Some(Progress { test: None, steps, is_waiting: false }), &|_| false);
             watchdog.was_held_back(&usage)
         };
         assert!(held_back(1 << 30, SECOND / 10) && !held_back(1 << 30, SECOND) && !held_back(1, SECOND / 10));
@@ -238,7 +263,8 @@ mod tests {
         let mut watchdog = Watchdog::new(&budget);
         let mut after = |test, seconds| {
             let usage = Usage { cpu: seconds * SECOND, idle: seconds * SECOND, ..Usage::default() };
-            watchdog.review(&usage, Some(Progress { test: Some(test), steps: 0 }), &|_| false)
+            watchdog
+                .review(&usage, Some(Progress { test: Some(test), steps: 0, is_waiting: false }), &|_| false)
         };
         assert_eq!([after(0, 20), after(0, 30), after(0, 31)], [None, None, Some(Overrun::Cpu(10 * SECOND))]);
     }
@@ -246,7 +272,14 @@ mod tests {
     #[test]
     fn a_timeout_stands_in_for_all_but_memory() {
         let review = |budget: &Budget, fair, memory| {
-            let usage = Usage { fair, cpu: 900 * SECOND, idle_streak: SECOND, memory, ..Usage::default() };
+            let usage = Usage {
+                fair,
+                cpu: 900 * SECOND,
+                idle: SECOND,
+                idle_streak: SECOND,
+                memory,
+                ..Usage::default()
+            };
             Watchdog::new(budget).review(&usage, None, &|_| memory == 1)
         };
         let unmeasured = Budget::unmeasured(false);
@@ -266,13 +299,31 @@ mod tests {
     }
 
     #[test]
+    fn waiting_for_a_turn_counts_against_no_budget() {
+        let overruns = |budget: Budget, is_stuck| {
+            let mut watchdog = Watchdog::new(&budget);
+            [(30_000, true), (30_040, false), (39_000, false), (41_000, false)].map(|(time, is_waiting)| {
+                let idle = Duration::from_millis(time);
+                let usage = Usage { idle, fair: idle, idle_streak: idle, ..Usage::default() };
+                watchdog.review(&usage, Some(Progress { is_waiting, ..Progress::default() }), &|_| is_stuck)
+            })
+        };
+        let limit = 10 * SECOND;
+        assert_eq!(overruns(Budget::default(), false), [None, None, None, Some(Overrun::Idle(limit))]);
+        assert_eq!(overruns(Budget::default(), true)[..3], [None, None, Some(Overrun::Stuck)]);
+        let limited = Budget::default().with_timeout(limit);
+        assert_eq!(overruns(limited, false), [None, None, None, Some(Overrun::Timeout(limit))]);
+    }
+
+    #[test]
     fn wall_time_alone_exceeds_nothing() {
         assert_eq!(review(Usage { wall: 1000 * SECOND, ..Usage::default() }, 0, 0), None);
     }
 
     #[test]
     fn a_sleeper_ends_early_only_if_its_timer_is_past_the_budget() {
-        let (budget, usage) = (Budget::default(), Usage { idle_streak: SECOND, ..Usage::default() });
+        let (budget, usage) =
+            (Budget::default(), Usage { idle: SECOND, idle_streak: SECOND, ..Usage::default() });
         let asleep = |seconds| Watchdog::new(&budget).review(&usage, None, &|limit| seconds * SECOND > limit);
         assert_eq!(asleep(11), Some(Overrun::Stuck));
         assert_eq!(asleep(9), None);

@@ -235,8 +235,11 @@ impl<'a> Lab<'a> {
         let Finished { exit, output, usage } = job
             .supervise(|usage, sleeps_past| {
                 record.count_steps();
-                let progress =
-                    trial.orders.map(|_| Progress { test: record.current_test(), steps: record.steps() });
+                let progress = trial.orders.map(|_| Progress {
+                    test: record.current_test(),
+                    steps: record.steps(),
+                    is_waiting: record.is_waiting_for_a_turn(),
+                });
                 let crowding = share.is_crowding(usage).then_some(Stop::Crowding);
                 watchdog.review(usage, progress, sleeps_past).map(Stop::Over).or(crowding)
             })

@@ -10,6 +10,7 @@ use crate::config::{FILE_NAME, Settings, TestScope, is_mutated};
 use crate::error::Result;
 use crate::go::pattern::Pattern;
 use crate::go::test_command::TestCommand;
+use crate::paths::directory_of;
 use crate::report::documents::RunReport;
 
 pub struct Extent<'a> {
@@ -18,10 +19,6 @@ pub struct Extent<'a> {
     narrowed: Option<String>,
     /// Each package with a mutant, and why its own files are not those of the yardstick.
     packages: BTreeMap<&'a str, Option<String>>,
-}
-
-fn directory_of(path: &str) -> &str {
-    path.rsplit_once('/').map_or(".", |(directory, _)| directory)
 }
 
 impl<'a> Extent<'a> {

@@ -93,7 +93,7 @@ impl Baseline {
         let mut baseline = Self {
             ordered: log.tests.is_sorted_by(|a, b| a.index < b.index),
             usage: ran.usage,
-            startup: ran.usage.wall.saturating_sub(serial.max(parallel) + observing),
+            startup: ran.usage.wall.saturating_sub(serial + parallel + observing),
             observation: (first_look, (observing - first_look) / log.tests.len().max(1) as u32),
             ambient_effects: if opaque { Effects::ALL } else { Effects::default() },
             opaque,
@@ -148,6 +148,17 @@ impl Baseline {
             footprint.assume_the_worst();
         }
         footprint
+    }
+
+    /// Of the functions among `hits`, apart from those that every process runs.
+    pub fn footprint_beyond_ambient(
+        &self,
+        hits: impl Iterator<Item = Hit>,
+        log: &Log,
+        functions: &HashMap<u32, FunctionFacts>,
+    ) -> Footprint {
+        let hits = hits.filter(|hit| self.ambient.binary_search(hit).is_err()).collect();
+        self.footprint(&LoggedTest { hits, ..LoggedTest::default() }, log, functions)
     }
 
     /// Replaces what parallel tests were credited with together by what each did alone. A hit that
@@ -242,6 +253,12 @@ impl Baseline {
         }
         let others = self.tests.iter().map(|test| test.footprint.effects);
         others.filter(|other| other.is_external()).fold(effects, Effects::and)
+    }
+
+    /// The indexes of those in `set` that use a fixed port.
+    pub fn on_fixed_ports(&self, set: &TestSet) -> Vec<u32> {
+        let tests = set.iter().map(|&test| &self.tests[test]);
+        tests.filter(|test| test.footprint.effects.uses_a_fixed_port()).map(|test| test.index).collect()
     }
 
     /// How long the tests take that reach a slot.

@@ -120,7 +120,7 @@ mod tests {
     use crate::record::Hit;
 
     /// One function ran, which reads variable 1, hands over 2 and assigns 3.
-    fn footprint(effects: u8, unknowable: &[u32], test: LoggedTest) -> Footprint {
+    fn footprint(effects: u16, unknowable: &[u32], test: LoggedTest) -> Footprint {
         let facts = FunctionFacts { effects, reads: vec![1], writes: vec![2, 3], assigns: vec![3] };
         let test = LoggedTest { hits: vec![Hit::new(0, false)], ..test };
         Footprint::of(&test, |variable| unknowable.contains(variable), &[(0, facts)].into())

@@ -12,10 +12,11 @@ use super::coverage;
 use super::suite::{Subject, Suite};
 use super::trust::Steadiness;
 use crate::error::{Code, Result};
+use crate::go::naming::is_test_data;
 use crate::go::packages::Package;
 use crate::lab::{Lab, Program, Ran, Trial};
-use crate::paths;
 use crate::record::{Arming, MOST_TESTS, Orders};
+use crate::{files, paths};
 
 /// A suite that takes less is probed again, which finds flakiness and evens out its timings.
 const WORTH_REPEATING: Duration = Duration::from_millis(500);
@@ -24,12 +25,20 @@ const SEARCH_FOR_FLAKINESS: Duration = Duration::from_millis(50);
 /// A panic ends a run at the first test that guards upset, so several rounds may be needed.
 const MOST_SENSITIVE_ROUNDS: usize = 6;
 
-fn watched_trial<'a>(lab: &Lab<'a>, suite: &'a Suite, plan: Option<&'a [u32]>) -> Trial<'a> {
-    let argv = Suite::argv(lab, suite.guarded.get().expect("only a binary with guards is watched"), []);
+fn watched_trial<'a>(
+    lab: &Lab<'a>,
+    suite: &'a Suite,
+    plan: Option<&'a [u32]>,
+    turns: &'a [u32],
+    flag: Option<String>,
+) -> Trial<'a> {
+    let binary = suite.guarded.get().expect("only a binary with guards is watched");
+    let argv = Suite::argv(lab, binary, flag);
     Trial {
         orders: Some(Orders {
             arming: Arming::Watched,
             plan,
+            turns,
             observe: true,
             hasty: false,
             table: &lab.guards.table,
@@ -47,16 +56,22 @@ pub async fn probe_package<'a>(
 ) -> Result<Suite<'a>> {
     let mut suite = unprobed(lab, package, guarded);
     let mut sensitive: Vec<(u32, String)> = Vec::new();
+    let opens = lab.workspace.slot.records().join(format!("{}.opens", files::short_digest(&suite.name)));
+    let log_opens = Some(format!("-test.testlogfile={opens}"));
     let mut plain: Option<(Ran, Vec<Ran>)> = None;
     for _ in 0..MOST_SENSITIVE_ROUNDS {
         let plan: Option<Vec<u32>> = (!sensitive.is_empty())
             .then(|| (0..MOST_TESTS).filter(|&i| sensitive.iter().all(|s| s.0 != i)).collect());
         let Attempts { failures, pass } = match suite.guarded.get() {
-            Some(_) => Attempts::make(lab, &watched_trial(lab, &suite, plan.as_deref())).await?,
+            Some(_) => {
+                Attempts::make(lab, &watched_trial(lab, &suite, plan.as_deref(), &[], log_opens.clone()))
+                    .await?
+            }
             None => break,
         };
         match pass {
             Some(pass) if pass.live && !pass.log.truncated => {
+                suite.opens_go_files = files::read_text(&opens).is_ok_and(|log| opens_go_files(&log));
                 observe(lab, &mut suite, pass, failures, plan.as_deref()).await?;
                 if let Some((plain, _)) = plain.filter(|_| !sensitive.is_empty()) {
                     suite.baseline.usage = plain.usage;
@@ -106,6 +121,13 @@ pub async fn probe_package<'a>(
     suite.hidden = coverage::hidden_reach(lab, &mut suite, package, &[]).await?;
     distrust_all(lab, &suite, &failures);
     suite.finish(lab)
+}
+
+/// The watch on the tree covers only files with guards, since builds open the others meanwhile. This log is the
+/// one that `go test` keys its own cache on.
+fn opens_go_files(log: &str) -> bool {
+    let mut opened = log.lines().filter_map(|line| line.strip_prefix("open "));
+    opened.any(|path| path.ends_with(".go") && !is_test_data(path))
 }
 
 pub(super) fn unprobed<'a>(
@@ -173,7 +195,8 @@ async fn observe(
         // Two runs at once show early whether the tests disturb each other.
         wall => (SEARCH_FOR_FLAKINESS.div_duration_f32(wall) as usize).clamp(1 + usize::from(is_external), 8),
     };
-    let trial = Trial { track_reads: false, ..watched_trial(lab, suite, plan) };
+    let turns = baseline.on_fixed_ports(&baseline.everything());
+    let trial = Trial { track_reads: false, ..watched_trial(lab, suite, plan, &turns, None) };
     let again = (0..repeats.max(lab.workspace.settings.baseline_runs.into()))
         .map(|_| async { lab.run(&trial, &lab.turn(trial.program, is_external).await).await });
     let (passes, late_failures): (Vec<_>, Vec<_>) =

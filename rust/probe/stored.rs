@@ -6,7 +6,7 @@ use std::sync::atomic::Ordering;
 
 use serde::{Deserialize, Serialize};
 
-use super::baseline::Baseline;
+use super::baseline::{Baseline, TestSet};
 use super::doubts::Doubts;
 use super::suite::{HiddenReach, Suite};
 use super::{command, package};
@@ -28,6 +28,9 @@ struct Stored {
     hidden: HiddenReach,
     /// From the root.
     read_sources: BTreeSet<String>,
+    /// The mutated files, from the root. Whether the tests read any other was not watched.
+    watched: BTreeSet<String>,
+    opens_go_files: bool,
     ran_unseen: bool,
     serial: bool,
     reads_shared_tree: bool,
@@ -38,7 +41,11 @@ struct Stored {
 impl<'a> Suite<'a> {
     /// `package` is `None` for the test command.
     pub fn recall(lab: &'a Lab<'a>, package: Option<&'a Package>, shelf: Shelf<'a>) -> Result<Option<Self>> {
-        let holds = |(stored, _): &(Stored, Baseline)| shelf.keys.outside(stored.exposure) == stored.outside;
+        let holds = |(stored, _): &(Stored, Baseline)| {
+            let was_watched = |path| stored.exposure == Exposure::Nothing || stored.watched.contains(path);
+            shelf.keys.outside(stored.exposure) == stored.outside
+                && lab.catalog.sources.keys().all(was_watched)
+        };
         let Some((stored, baseline)) = shelf.probe().filter(holds) else { return Ok(None) };
         let mut suite = match package {
             Some(package) => package::unprobed(lab, package, None),
@@ -54,6 +61,7 @@ impl<'a> Suite<'a> {
             stored.read_sources.iter().map(|path| lab.workspace.original(path).into()).collect();
         (suite.baseline, suite.doubts, suite.hidden) = (baseline, stored.doubts.into(), stored.hidden);
         (suite.ran_unseen, suite.lost_a_process) = (stored.ran_unseen, stored.lost_a_process);
+        suite.opens_go_files = stored.opens_go_files;
         (suite.shelf, suite.is_from_cache) = (Some(shelf), true);
         suite.finish(lab).map(Some)
     }
@@ -61,10 +69,15 @@ impl<'a> Suite<'a> {
     /// Whether another probe could only find the same. Flakiness may have come from a busy machine,
     /// and a test that skips itself after a look outside may have found a service missing.
     pub fn is_repeatable(&self) -> bool {
-        let mut skipped = self.baseline.tests.iter().filter(|test| test.skipped);
+        let baseline = &self.baseline;
+        let parents =
+            baseline.skipped_subtests.iter().filter_map(|name| baseline.named(name.split('/').next()?));
+        let skipped = (0..baseline.tests.len()).filter(|&test| baseline.tests[test].skipped).chain(parents);
+        let skipped: TestSet = skipped.collect();
+        let at_start = Effects(self.shelf.as_ref().map_or(0, |shelf| shelf.program.start_effects));
         self.flaky().is_empty()
             && !self.is_unreliable()
-            && !skipped.any(|test| test.footprint.effects.is_external())
+            && (skipped.is_empty() || !baseline.effects(&skipped).and(at_start).is_external())
     }
 
     pub fn store(&self, lab: &Lab) {
@@ -80,6 +93,8 @@ impl<'a> Suite<'a> {
             doubts,
             hidden: self.hidden.clone(),
             read_sources: self.read_sources.iter().map(from_root).collect(),
+            watched: lab.catalog.sources.keys().filter(|_| exposure > Exposure::Nothing).cloned().collect(),
+            opens_go_files: self.opens_go_files,
             ran_unseen: self.ran_unseen,
             // With one job every suite is serial, which says nothing about it.
             serial: self.program.is_serial() && self.epoch() > 0,
@@ -96,8 +111,9 @@ impl<'a> Suite<'a> {
             return Exposure::Everything;
         };
         let effects = effects.and(Effects(program.start_effects));
-        let may_read_sources =
-            program.names_go_files && effects.names_source() || !self.read_sources.is_empty();
+        let may_read_sources = program.names_go_files && effects.names_source()
+            || !self.read_sources.is_empty()
+            || self.opens_go_files;
         if effects.starts_programs() && self.program.may_start_programs
             || effects.reads_world() && program.names_git
         {

@@ -66,6 +66,8 @@ pub struct Suite<'a> {
     pub linked: HashSet<&'a str>,
     /// The user's paths of the mutated files whose text the tests read.
     pub read_sources: BTreeSet<PathBuf>,
+    /// Its tests open some Go file of the module, mutated or not.
+    pub(super) opens_go_files: bool,
     pub hidden: HiddenReach,
     /// Its tests run where the hook cannot see them, as when `TestMain` runs them in a child.
     pub ran_unseen: bool,
@@ -75,8 +77,8 @@ pub struct Suite<'a> {
     pub shelf: Option<Shelf<'a>>,
     pub is_from_cache: bool,
     pub(super) prints: OnceLock<Vec<Digest>>,
-    alone: Vec<OnceCell<Alone>>,
-    alike_after_setup: Vec<OnceCell<bool>>,
+    /// What each test does alone, and after only its set-up.
+    apart: Vec<[OnceCell<Alone>; 2]>,
     /// With no mutant it fails after its last test if some were left out, as checks for unused snapshots do.
     objects_to_parts: AtomicBool,
     pub(super) controls: Mutex<HashMap<TestSet, Arc<LastControl>>>,
@@ -86,10 +88,13 @@ pub struct Suite<'a> {
     pub(super) doubts: Mutex<Doubts>,
 }
 
+fn is_given_a_timeout(lab: &Lab) -> bool {
+    lab.workspace.command.test_args.iter().any(|arg| arg.starts_with("-test.timeout="))
+}
+
 impl<'a> Suite<'a> {
     pub(super) fn new(lab: &Lab, package: Option<&'a Package>, name: String, program: Program) -> Self {
-        let has_own_timeout = package.is_none()
-            || lab.workspace.command.test_args.iter().any(|arg| arg.starts_with("-test.timeout="));
+        let has_own_timeout = package.is_none() || is_given_a_timeout(lab);
         Self {
             package,
             name,
@@ -99,14 +104,14 @@ impl<'a> Suite<'a> {
             budget: Budget::unmeasured(has_own_timeout),
             linked: HashSet::new(),
             read_sources: BTreeSet::new(),
+            opens_go_files: false,
             hidden: HiddenReach::Nothing,
             ran_unseen: false,
             lost_a_process: false,
             shelf: None,
             is_from_cache: false,
             prints: OnceLock::new(),
-            alone: Vec::new(),
-            alike_after_setup: Vec::new(),
+            apart: Vec::new(),
             objects_to_parts: AtomicBool::new(false),
             controls: Mutex::default(),
             original: OnceCell::new(),
@@ -147,20 +152,14 @@ impl<'a> Suite<'a> {
     pub fn argv(lab: &Lab, binary: &Utf8Path, flags: impl IntoIterator<Item = String>) -> Vec<String> {
         let command = &lab.workspace.command;
         // Flags after a word that is not one would not be parsed, and a later flag overrides an earlier.
-        let known = command.test_args.iter().take_while(|arg| arg.starts_with("-test.")).count();
+        let (known, rest) = command.split_test_args();
         let mut argv = command.launcher.clone();
         argv.extend([binary.to_string(), "-test.paniconexit0".to_owned()]);
         // `go test` always passes this, but its timer would silence Go's detection of deadlocks.
         argv.extend(
             lab.guards.may_read_deadline.load(Ordering::Relaxed).then(|| "-test.timeout=10m0s".to_owned()),
         );
-        argv.extend(
-            command.test_args[..known]
-                .iter()
-                .cloned()
-                .chain(flags)
-                .chain(command.test_args[known..].iter().cloned()),
-        );
+        argv.extend(known.iter().cloned().chain(flags).chain(rest.iter().cloned()));
         argv
     }
 
@@ -178,6 +177,7 @@ impl<'a> Suite<'a> {
         plan.sort_unstable();
         // An empty plan would mean all tests; no test has this index.
         plan.extend(plan.is_empty().then_some(MOST_TESTS));
+        let turns = self.baseline.on_fixed_ports(set);
         let mut flags = vec!["-test.failfast".to_owned()];
         let (argv, orders, edit) = match subject {
             Subject::Guarded { arming, edit } => {
@@ -185,8 +185,8 @@ impl<'a> Suite<'a> {
                 let is_partial =
                     set.len() < self.baseline.tests.len() || !matches!(self.hidden, HiddenReach::Nothing);
                 let hasty = !self.baseline.effects(set).is_external();
-                let orders =
-                    Orders { arming, plan: is_partial.then_some(&plan), observe, hasty, table: &self.table };
+                let plan = is_partial.then_some(&plan[..]);
+                let orders = Orders { arming, plan, turns: &turns, observe, hasty, table: &self.table };
                 (Self::argv(lab, self.guarded(lab).await?, flags), Some(orders), edit)
             }
             Subject::Plain { binary, edit } => {
@@ -235,34 +235,38 @@ impl<'a> Suite<'a> {
         })
     }
 
-    pub async fn turn<'l>(&self, lab: &'l Lab<'_>, set: &TestSet) -> Turn<'l> {
+    /// A test with a fixed port waits for others of its kind inside its process, so that the rest of a slow
+    /// suite holds up no one. That takes the hook, and no deadline running meanwhile.
+    pub async fn turn<'l>(&self, lab: &'l Lab<'_>, subject: Subject<'_>, set: &TestSet) -> Turn<'l> {
+        let has_deadline = is_given_a_timeout(lab) || lab.guards.may_read_deadline.load(Ordering::Relaxed);
+        let can_wait_inside = matches!(subject, Subject::Guarded { .. }) && !has_deadline;
+        if !can_wait_inside && !self.baseline.on_fixed_ports(set).is_empty() {
+            return lab.exclusive_turn().await;
+        }
         lab.turn(&self.program, self.baseline.effects(set).is_external()).await
     }
 
     pub async fn alone(&self, lab: &Lab<'_>, test: usize) -> Result<Alone> {
+        self.among(lab, test, [test].into()).await
+    }
+
+    /// What a test does when only `with_setup` run, which include it. Its set-up must be the same each time.
+    pub async fn among(&self, lab: &Lab<'_>, test: usize, with_setup: TestSet) -> Result<Alone> {
+        let known = &self.apart[test][usize::from(with_setup.len() > 1)];
         let compare = || async {
-            let ran = self.watch(lab, [test].into()).await?;
+            let ran = self.watch(lab, with_setup).await?;
             Ok::<_, Error>(match (ran.passed(), self.baseline.is_alike_in(&ran.log, test)) {
                 (true, true) => Alone::Alike,
                 (true, false) => Alone::Passes,
                 (false, _) => Alone::Fails,
             })
         };
-        self.alone[test].get_or_try_init(compare).await.copied()
-    }
-
-    /// Whether a test goes as it does in the suite when only `with_setup` run, which include it.
-    pub async fn is_alike_after(&self, lab: &Lab<'_>, test: usize, with_setup: TestSet) -> Result<bool> {
-        let compare = || async {
-            let ran = self.watch(lab, with_setup).await?;
-            Ok::<_, Error>(ran.passed() && self.baseline.is_alike_in(&ran.log, test))
-        };
-        self.alike_after_setup[test].get_or_try_init(compare).await.copied()
+        known.get_or_try_init(compare).await.copied()
     }
 
     pub(super) async fn watch(&self, lab: &Lab<'_>, set: TestSet) -> Result<Ran> {
         let subject = Subject::Guarded { arming: Arming::Watched, edit: None };
-        self.run(lab, None, subject, &set, true, &self.turn(lab, &set).await).await
+        self.run(lab, None, subject, &set, true, &self.turn(lab, subject, &set).await).await
     }
 
     pub(super) fn plain_trial(&self, argv: Vec<String>) -> Trial<'_> {
@@ -302,8 +306,7 @@ impl<'a> Suite<'a> {
             self.table = lab.guards.table_for(self.linked.iter().copied(), hit);
         }
         self.budget = self.baseline.budget(settings);
-        self.alone = self.baseline.tests.iter().map(|_| OnceCell::new()).collect();
-        self.alike_after_setup = self.baseline.tests.iter().map(|_| OnceCell::new()).collect();
+        self.apart = self.baseline.tests.iter().map(|_| Default::default()).collect();
         Ok(self)
     }
 }

@@ -17,11 +17,14 @@ pub const STARTED: usize = 32;
 pub const PLAN_LENGTH: usize = 36;
 pub const WRITER_COUNT: usize = 40;
 pub const HASTY: usize = 44;
-pub const HEADER_USED: usize = 48;
+pub const TURN_COUNT: usize = 48;
+pub const WAITING: usize = 52;
+pub const HEADER_USED: usize = 56;
 
 pub const RANGES: usize = 4096;
 pub const PLAN: usize = RANGES + 8 * MOST_RANGES;
-pub const WRITERS: usize = PLAN + 4 * MOST_TESTS as usize;
+pub const TURNS: usize = PLAN + 4 * MOST_TESTS as usize;
+pub const WRITERS: usize = TURNS + 4 * MOST_TESTS as usize;
 pub const ARMED: usize = WRITERS + 8 * MOST_WRITERS;
 pub const REACHED: usize = ARMED + SLOTS as usize;
 pub const INFECTED: usize = REACHED + SLOTS as usize;

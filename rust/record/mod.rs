@@ -32,6 +32,8 @@ pub struct Orders<'a> {
     pub arming: Arming,
     /// The indexes of the tests to run, ascending, or `None` for all.
     pub plan: Option<&'a [u32]>,
+    /// The indexes of the tests that only one process at a time may be in.
+    pub turns: &'a [u32],
     /// Log what each test reached and changed.
     pub observe: bool,
     /// End a test as soon as it has failed, though that skips any clean-up that is not deferred.
@@ -97,6 +99,8 @@ impl Record {
         self.set_words(layout::WRITER_COUNT, &[self.table.writers.len() as u32]);
         self.set_words(layout::PLAN_LENGTH, &[plan.len() as u32]);
         self.set_words(layout::PLAN, plan);
+        self.set_words(layout::TURN_COUNT, &[orders.turns.len() as u32]);
+        self.set_words(layout::TURNS, orders.turns);
     }
 
     /// Counting slows loops, so it starts only once a process has outlived the usual few milliseconds.
@@ -112,6 +116,10 @@ impl Record {
     /// The index of the test that began last.
     pub fn current_test(&self) -> Option<u32> {
         self.word(layout::STARTED).checked_sub(1)
+    }
+
+    pub fn is_waiting_for_a_turn(&self) -> bool {
+        self.word(layout::WAITING) != 0
     }
 
     /// Whether a process found the record and switched on the mutant that it was given.

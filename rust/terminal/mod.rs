@@ -35,7 +35,8 @@ impl Console {
     }
 }
 
-const STANDARD_ERROR: Console = Console { beside_json: true };
+pub const STANDARD_OUTPUT: Console = Console { beside_json: false };
+pub const STANDARD_ERROR: Console = Console { beside_json: true };
 
 fn is_set(variable: &str) -> bool {
     std::env::var_os(variable).is_some_and(|value| !value.is_empty())

@@ -7,7 +7,8 @@ use serde_json::Value;
 
 use crate::support::{Project, SUM, SUM_TEST, column, contents, copy, finish, private_cache};
 
-/// Each of these supplies the input for one function, `n > 10`. At 10 it kills `>=`, and at 11 not.
+/// Each of these supplies the input for one function. At 10 it kills `n >= 10` and `n - n`. At 11 the first is
+/// uninfected and the second unasserted.
 const KNOBS: [(&str, &str); 20] = [
     ("Body", "body()"),
     ("Constant", "constant"),
@@ -98,9 +99,11 @@ impl Bench {
             [header("m", imports), header("late", "import (\n\t\"testing\"\n\n\t\"knobs.test/early\"\n)\n")];
         for (knob, input) in KNOBS {
             let (source, tests) = &mut packages[usize::from(knob == "Initialiser")];
-            *source += &format!("\nfunc Over{knob}(n int) bool {{ return n > 10 }}\n");
+            *source +=
+                &format!("\nfunc Over{knob}(n int, sum *int) bool {{ *sum = n + n; return n > 10 }}\n");
             *tests += &fill(&format!(
-                "\nfunc Test{knob}(t *testing.T) {{\n\tif n := {input}; Over{knob}(n) != (n > 10) {{\n\t\tt.Fail()\n\t}}\n}}\n"
+                "\nfunc Test{knob}(t *testing.T) {{\n\tvar sum int\n\
+                 \tif n := {input}; Over{knob}(n, &sum) != (n > 10) || n == 10 && sum != 20 {{\n\t\tt.Fail()\n\t}}\n}}\n"
             ));
         }
         for (directory, (source, tests)) in ["", "late/"].into_iter().zip(packages) {
@@ -114,8 +117,12 @@ impl Bench {
     }
 
     fn run(&self) -> Value {
+        self.run_with("--cache auto")
+    }
+
+    fn run_with(&self, flags: &str) -> Value {
         let line = format!(
-            "run --json --report none --operator gt-to-ge -- go test ./... -args -n={}",
+            "run --json --report none --operator gt-to-ge,add-to-sub {flags} -- go test ./... -args -n={}",
             self.value("Flag")
         );
         let mut command = self.project.command(&line);
@@ -130,8 +137,8 @@ impl Bench {
             finish(command.env("GO_MUTANTS_CACHE_DIR", &self.cache).env_remove("OUTSIDE")).document();
         for mutant in report["mutants"].as_array().unwrap() {
             let knob = &mutant["declaration"].as_str().unwrap()["Over".len()..];
-            let want =
-                if self.value(knob) == 10 { ("killed", None) } else { ("survived", Some("uninfected")) };
+            let survival = if mutant["rule"] == "gt-to-ge" { "uninfected" } else { "unasserted" };
+            let want = if self.value(knob) == 10 { ("killed", None) } else { ("survived", Some(survival)) };
             assert_eq!(
                 (mutant["outcome"].as_str().unwrap(), mutant["survival"].as_str()),
                 want,
@@ -139,16 +146,25 @@ impl Bench {
                 self.values
             );
         }
-        assert_eq!(report["summary"]["total"], KNOBS.len());
+        assert_eq!(report["summary"]["total"], 2 * KNOBS.len());
         report
     }
 }
 
 fn fresh(report: &Value) -> Vec<&str> {
     let mutants = report["mutants"].as_array().unwrap().iter();
-    mutants
+    let mut names: Vec<_> = mutants
         .filter(|mutant| mutant["cached"] == false)
         .map(|mutant| mutant["declaration"].as_str().unwrap())
+        .collect();
+    names.dedup();
+    names
+}
+
+fn verdicts(report: &Value) -> Vec<[&Value; 5]> {
+    let mutants = report["mutants"].as_array().unwrap().iter();
+    mutants
+        .map(|mutant| ["id", "outcome", "survival", "killed_by", "kill_reason"].map(|key| &mutant[key]))
         .collect()
 }
 
@@ -158,13 +174,14 @@ fn judged_afresh(project: &Project) -> usize {
     fresh(&finish(run.env("GO_MUTANTS_CACHE_DIR", private_cache(project))).document()).len()
 }
 
-/// Any edit may move the line that one test asks for.
-fn fresh_but_for_lines(report: &Value) -> Vec<&str> {
-    fresh(report).into_iter().filter(|name| *name != "OverLine").collect()
+/// Any edit may move the line that one test asks for. Another hands on a variable, so its unasserted survivor is
+/// confirmed again when a test that uses variables is edited.
+fn fresh_and_independent(report: &Value) -> Vec<&str> {
+    fresh(report).into_iter().filter(|name| !["OverLine", "OverEmbedded"].contains(name)).collect()
 }
 
 #[test]
-fn after_each_random_edit_the_cached_run_gives_the_true_verdicts() {
+fn after_each_random_edit_the_cached_run_equals_a_cold_one_and_is_right() {
     let mut random = fastrand::Rng::with_seed(1);
     let project = Project::new(&[]);
     let mut bench =
@@ -178,18 +195,19 @@ fn after_each_random_edit_the_cached_run_gives_the_true_verdicts() {
         bench.values[knob] = 21 - bench.values[knob];
         bench.lay_out();
         let (report, name) = (bench.run(), KNOBS[knob].0);
+        assert_eq!(verdicts(&report), verdicts(&bench.run_with("--cache off")), "{name}");
         if step < KNOBS.len() && ["Body", "Test", "Helper", "Imported", "Setup"].contains(&name) {
             assert_eq!(
-                fresh_but_for_lines(&report),
+                fresh_and_independent(&report),
                 [format!("Over{name}")],
                 "an edit to one function costs only what ran it"
             );
         }
     }
 
-    let added = "package m\n\nimport \"testing\"\n\nfunc TestNew(*testing.T) { OverBody(3) }\n";
+    let added = "package m\n\nimport \"testing\"\n\nfunc TestNew(*testing.T) { OverBody(3, new(int)) }\n";
     bench.project.write("z_test.go", added);
-    assert!(fresh_but_for_lines(&bench.run()).iter().all(|name| *name == "OverBody"));
+    assert!(fresh_and_independent(&bench.run()).iter().all(|name| *name == "OverBody"));
 
     let elsewhere = Project::named("elsewhere", &[]);
     copy(&bench.project.top, &elsewhere.top);

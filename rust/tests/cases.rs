@@ -2,7 +2,7 @@
 //!
 //! A module is a txtar archive. Lines of its header may say:
 //! `dir:` where to run, `args:` and `jobs:` for go-mutants, `flags:` for `go test` or a whole `command:`, `env: NAME=VALUE`,
-//! `symlink: PATH -> TARGET`, `git: init`, `warns: CODE`, and `needs:` `cgo`, `unix` or `modules`.
+//! `symlink: PATH -> TARGET`, `git: init`, `warns: CODE` or `warns: nothing`, and `needs:` `cgo`, `unix` or `modules`.
 
 use std::fs;
 
@@ -85,7 +85,8 @@ fn check(archive: &str) {
     }
     assert!(checked > 0, "{archive} has no mark");
     let warnings = column(&report["warnings"], "code");
-    assert!(setting("warns").is_none_or(|code| warnings.contains(&code)), "{warnings:?}");
+    let is_given = |code| if code == "nothing" { warnings.is_empty() } else { warnings.contains(&code) };
+    assert!(setting("warns").is_none_or(is_given), "{warnings:?}");
     assert!(
         !warnings.contains(&"GOM7602") && !warnings.contains(&"GOM7607"),
         "guards failed: {:#}",
@@ -157,6 +158,8 @@ archives! {
         race_detector
         reader_after_a_leak
         rejected_by_another_package
+        server_left_on_a_fixed_port
+        server_on_a_fixed_port
         setup_that_changes_no_path
         setup_that_fingerprints_miss
         shared_store_outside

@@ -231,29 +231,44 @@ fn changed_tests_bring_in_what_they_linked() {
         ("gone/x_test.go", &test_of("gone", &import("orphan"), "")),
         ("golden/x_test.go", &test_of("golden", "", "")),
         ("golden/testdata/deep/want.txt", "1"),
-        ("check/check.go", "package check\n\nimport \"testing\"\n\nvar T *testing.T\n"),
+        (
+            "embeds/x_test.go",
+            "package embeds\n\nimport _ \"embed\"\n\n//go:embed cases/a.txt\nvar a string\n",
+        ),
+        ("embeds/cases/a.txt", "1"),
+        ("embeds/cases/b.txt", "\0"),
+        ("group/shares/x_test.go", &test_of("shares", "", "")),
+        (
+            "check/check.go",
+            "package check\n\nimport \"testing\"\nimport _ \"example.test/m/checked\"\n\nvar T *testing.T\n",
+        ),
         ("helped/x_test.go", &test_of("helped", &import("check"), "")),
         ("e2e/x_test.go", &test_of("e2e", "_ \"os/exec\"", "")),
         ("tool/x.go", &(source("main", &["a + 1"]) + "func main() {}\n")),
         ("apart/x_test.go", &test_of("apart", &import("edited"), "")),
     ]);
-    for package in ["edited", "below", "orphan", "golden", "helped", "apart"] {
+    for package in ["edited", "below", "orphan", "golden", "embeds", "checked", "helped", "apart"] {
         project.write(&format!("{package}/x.go"), &source(package, &["a + 1"]));
     }
+    project.write("group/shares/x.go", &source("shares", &["a + 1"]));
     project.commit_all();
     project.write("edited/x_test.go", &test_of("edited", "", "t.Skip()"));
     project.write("golden/testdata/deep/want.txt", "2");
+    project.write("embeds/cases/b.txt", "\0\0");
+    project.write("group/testdata/empty", "");
+    project.write("apart/README.md", "No test reads this.");
     project.write("check/check.go", "package check\n\nimport \"testing\"\n\nvar B *testing.B\n");
     tools(&project, &["git rm -rq gone e2e"]);
     assert_eq!(listed(&project, "--changed=HEAD"), "");
     assert_eq!(
         listed(&project, "--changed=HEAD --changed-tests"),
-        "below/x.go:3 edited/x.go:3 golden/x.go:3 helped/x.go:3 orphan/x.go:3 tool/x.go:3"
+        "below/x.go:3 checked/x.go:3 edited/x.go:3 embeds/x.go:3 golden/x.go:3 group/shares/x.go:3 \
+         helped/x.go:3 orphan/x.go:3 tool/x.go:3"
     );
     project.write(".go-mutants.toml", "version = 1\n[test]\nscope = \"package\"\n");
     assert_eq!(
         listed(&project, "--changed=HEAD --changed-tests"),
-        "edited/x.go:3 golden/x.go:3 helped/x.go:3"
+        "edited/x.go:3 embeds/x.go:3 golden/x.go:3 group/shares/x.go:3 helped/x.go:3"
     );
 }
 
@@ -293,6 +308,10 @@ fn only_tests_that_can_notice_a_change_run_and_only_those_that_link_it_can_fail_
     for words in ["m/brokenos do not compile", "m/syntaxos do not compile", "m/redos fail"] {
         assert!(warned.contains(words), "{warned}");
     }
+
+    let verified = project.run("verify").succeeded();
+    assert!(verified.stdout.contains("1 of 1 verdicts agree") && verified.stderr.contains("m/red fail"));
+    project.run("run --changed HEAD").failed_with("GOM2", "--changed=");
 
     project.write("red/x_test.go", &test_of("red", "_ \"example.test/m\"", "t.Fatal()"));
     project.run("run --changed=HEAD --operator integer-arithmetic").failed_with("GOM4002", "m/red");

@@ -23,6 +23,7 @@ mod manual;
 mod mutators;
 #[cfg(unix)]
 mod postgres;
+mod reuse;
 mod rules;
 mod shards;
 mod support;

@@ -110,7 +110,7 @@ func (p *Program) inherit(assignments []assignment) {
 			effects := p.effectsOf(a.value)
 			if !holdsBehaviour(a.variable.Type()) {
 				// Plain data did its reading and writing when it was made.
-				effects &= protocol.Varies | protocol.NamesSource
+				effects &= protocol.Varies | protocol.NamesSource | protocol.NamesPort
 			}
 			if effects&^p.inherited[a.variable] != 0 {
 				p.inherited[a.variable] |= effects

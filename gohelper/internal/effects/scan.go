@@ -5,6 +5,7 @@ import (
 	"go/constant"
 	"go/token"
 	"go/types"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -76,22 +77,34 @@ func (s *scan) read(root ast.Node, atStart bool) *body {
 		case *ast.Ident:
 			s.mention(b, node, path, atStart)
 		}
-		if s.namesSource(node) {
-			b.effects |= protocol.NamesSource
-		}
+		b.effects |= s.effectsOfText(node)
 		path = append(path, node)
 		return true
 	})
 	return b
 }
 
-func (s *scan) namesSource(node ast.Node) bool {
-	if literal, ok := node.(*ast.BasicLit); ok {
-		return literal.Kind == token.STRING && strings.HasSuffix(literal.Value[:len(literal.Value)-1], ".go")
+// fixedPort is an address that net.Listen takes. Port 0 asks for any that is free.
+var fixedPort = regexp.MustCompile(`^(localhost|127\.0\.0\.1|0\.0\.0\.0|\[::1?\])?:[1-9][0-9]{1,4}$`)
+
+// effectsOfText says what a string literal or a named string constant gives away.
+func (s *scan) effectsOfText(node ast.Node) protocol.Effect {
+	var text string
+	if literal, ok := node.(*ast.BasicLit); ok && literal.Kind == token.STRING {
+		text = literal.Value[1 : len(literal.Value)-1]
 	}
 	name, _ := node.(*ast.Ident)
-	named, ok := s.Package.Info.Uses[name].(*types.Const)
-	return ok && named.Val().Kind() == constant.String && strings.HasSuffix(constant.StringVal(named.Val()), ".go")
+	if named, ok := s.Package.Info.Uses[name].(*types.Const); ok && named.Val().Kind() == constant.String {
+		text = constant.StringVal(named.Val())
+	}
+	switch {
+	case strings.HasSuffix(text, ".go"):
+		return protocol.NamesSource
+	// In other code such an address is most often a default, which tests override.
+	case s.Role != source.Ordinary && fixedPort.MatchString(text):
+		return protocol.NamesPort
+	}
+	return nothing
 }
 
 func is[T any](value any) bool {

@@ -231,4 +231,6 @@ const (
 	NamesSource
 	// Starts means that it may start a program.
 	Starts
+	// NamesPort means that it is test code which spells an address on this machine with a fixed port.
+	NamesPort
 )

@@ -7,8 +7,8 @@ import (
 	"unsafe"
 )
 
-// recordDirectory holds the records of the run that built this program. The engine fills it in.
-const recordDirectory = "RECORD_DIRECTORY"
+// RecordDirectory holds the records of the run that built this program. The engine fills it in.
+const RecordDirectory = "RECORD_DIRECTORY"
 
 //go:norace
 func attach() *Record {
@@ -20,7 +20,7 @@ func attach() *Record {
 	}
 	if record == nil {
 		// The engine must learn that some code ran where no mutant could be switched on.
-		createFile(recordDirectory + "/lost")
+		createFile(RecordDirectory + "/lost")
 		return new(Record)
 	}
 	if record.Leader == 0 {
@@ -40,7 +40,7 @@ func attach() *Record {
 func recordOfAncestor() *Record {
 	relatives := possibleLeaders()
 	for number := 0; ; number++ {
-		record := mapRecord(recordDirectory + "/" + formatNumber(number))
+		record := mapRecord(RecordDirectory + "/" + formatNumber(number))
 		if record == nil {
 			return nil
 		}

@@ -40,8 +40,11 @@ type Header struct {
 	PlanLength  uint32
 	WriterCount uint32
 	// Hasty lets the hook end a test as soon as it has failed.
-	Hasty uint32
-	_     [4096 - 48]byte
+	Hasty     uint32
+	TurnCount uint32
+	// Waiting is not zero while a test waits for its turn, which counts against no budget.
+	Waiting uint32
+	_       [4096 - 56]byte
 }
 
 // Record is the mapped file. Reached and Infected only ever go from 0 to 1 in guards, so racing
@@ -52,6 +55,8 @@ type Record struct {
 	Ranges [1 << 14][2]uint32
 	// Plan lists the indexes of the tests to run.
 	Plan [1 << 16]uint32
+	// Turns lists the indexes of the tests that only one process at a time may be in.
+	Turns [1 << 16]uint32
 	// Writers pairs the slot of a function with that of a variable which it may write.
 	Writers  [1 << 20][2]uint32
 	Armed    [Slots]uint8

@@ -118,11 +118,13 @@ func begin(test any, name string) (end func(status uint32)) {
 		return nil
 	}
 	running[test] = name
+	endTurn := takeTurn(index)
 	logBegin(index, name)
 	return func(status uint32) {
 		mutex.Lock()
 		defer mutex.Unlock()
 		delete(running, test)
 		logEnd(index, status)
+		endTurn(status)
 	}
 }

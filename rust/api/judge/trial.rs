@@ -101,8 +101,14 @@ impl<'a> Trials<'a, '_> {
         if terms.timeout > TEN_MINUTES && lab.guards.may_read_deadline.load(Ordering::Relaxed) {
             flags.push(format!("-test.timeout={}s", terms.timeout.as_secs().min(u32::MAX.into()) + 1));
         }
-        let orders =
-            |arming| Orders { arming, plan: None, observe: false, hasty: false, table: &lab.guards.table };
+        let orders = |arming| Orders {
+            arming,
+            plan: None,
+            turns: &[],
+            observe: false,
+            hasty: false,
+            table: &lab.guards.table,
+        };
         let trial = Trial {
             program: &self.target.program,
             mutant: is_mutant.then_some(self.case.mutant),

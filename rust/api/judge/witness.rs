@@ -1,8 +1,8 @@
 //! Believes a failure only if the same test passes without the mutant, run the same way.
 //!
 //! A session has no baseline, since each request brings its own flags. So the first failure under
-//! some terms starts a control, which later ones share. That is enough for a deterministic test. Any
-//! other must fail again, and with nothing beside it if it uses files, ports or a database.
+//! some terms starts a control, which later ones share. Where [`Burden`] asks for more, the test
+//! must fail again, and with nothing beside it if it uses files, ports or a database.
 
 use std::cell::RefCell;
 use std::collections::HashMap;
@@ -14,9 +14,9 @@ use tokio::sync::OnceCell;
 
 use super::trial::{Subject, Trials};
 use crate::error::Result;
-use crate::execute;
+use crate::execute::{self, Burden};
 use crate::instrument::Effects;
-use crate::lab::{Ending, Overrun, Ran, Turn};
+use crate::lab::{Ending, Ran, Turn};
 use crate::process::{Environment, Usage};
 use crate::record::{Arming, Status};
 use crate::verdict::KillReason;
@@ -92,13 +92,13 @@ impl Controls {
         }
         let is_blameless = |ran: &Ran| ran.is_blameless(mutant.slot());
         // The first run's memory limit could not take the control into account, which may be old by now.
-        let ran_out = execute::verdict("", &first).kill_reason == Some(KillReason::Memory)
-            || matches!(first.ending, Ending::Stopped(Overrun::Timeout(_)));
-        if is_deterministic(trials, mutant, &first) && !is_blameless(&first) && !ran_out {
+        let ran_out = execute::verdict("", &first).kill_reason == Some(KillReason::Memory);
+        let effects = effects(trials, mutant, &first);
+        if Burden::of(&first, effects) == Burden::None && !is_blameless(&first) && !ran_out {
             return Ok(Answer::Detected(first.into()));
         }
 
-        let is_external = is_external(trials, mutant, &first);
+        let is_external = effects.is_external();
         let turn = trials.turn(is_external).await;
         let fresh = run_cleared(trials, unmutated, is_external, &turn).await?;
         control.borrow_mut().add(fresh);
@@ -162,9 +162,10 @@ fn without_a_failure(trials: Trials, subject: Subject, ran: &Ran) -> Option<fn(R
 async fn establish(trials: Trials<'_, '_>, unmutated: Subject<'_>) -> Result<RefCell<Control>> {
     let first = trials.run(unmutated, &Usage::default(), &trials.turn(false).await).await?;
     let mut control = Control::default();
-    let is_external = is_external(trials, unmutated, &first);
+    let effects = effects(trials, unmutated, &first);
+    let is_external = effects.is_external();
     let (time, most) = SEARCH_FOR_FLAKINESS;
-    let repeats = match is_deterministic(trials, unmutated, &first) {
+    let repeats = match effects.is_deterministic() {
         true => 0,
         false => (time.div_duration_f32(first.usage.wall) as u32).min(most),
     };
@@ -202,15 +203,8 @@ fn effects(trials: Trials, subject: Subject, ran: &Ran) -> Effects {
     if subject.arming.is_none() || trials.target.is_opaque || ran.met_a_shortage() {
         return Effects::ALL;
     }
-    Effects::of(&ran.log.all_hits().collect::<Vec<_>>(), &trials.bench.lab.guards.functions)
-}
-
-fn is_external(trials: Trials, subject: Subject, ran: &Ran) -> bool {
-    effects(trials, subject, ran).is_external()
-}
-
-fn is_deterministic(trials: Trials, subject: Subject, ran: &Ran) -> bool {
+    let effects = Effects::of(&ran.log.all_hits().collect::<Vec<_>>(), &trials.bench.lab.guards.functions);
     let is_in_order =
         ran.log.tests.iter().all(|test| !test.parallel) && !ran.output.contains("-test.shuffle ");
-    is_in_order && effects(trials, subject, ran).is_deterministic()
+    if is_in_order { effects } else { effects.varying() }
 }

@@ -19,13 +19,14 @@ use crate::catalog::{Mutant, Skip};
 use crate::config::Settings;
 use crate::error::{Code, Error, Result};
 use crate::go::naming::is_test;
+use crate::paths::pattern_for;
 use crate::report::documents::RunReport;
 use crate::report::history::History;
 use crate::terminal::absence::{Absence, covers_file};
 use crate::terminal::commands::Commands;
 use crate::terminal::story::{Entry, Teller};
 use crate::terminal::text::{count, printable};
-use crate::terminal::{Console, listing};
+use crate::terminal::{STANDARD_ERROR, STANDARD_OUTPUT, listing};
 use crate::wording::patch::patch;
 use crate::{engine, files};
 use memory::Memory;
@@ -178,7 +179,7 @@ impl Explainer {
             settings: &self.settings,
             commands: Commands::new(self.settings.clone()),
         };
-        Console { beside_json: false }.print(&tell(&teller));
+        STANDARD_OUTPUT.print(&tell(&teller));
         Ok(())
     }
 
@@ -186,7 +187,7 @@ impl Explainer {
         let (path, apply) = Commands::new(self.settings.clone()).git_apply(&mutant.path);
         if apply != "git apply" {
             let note = format!("note: git passes over files outside the current directory, so use `{apply}`");
-            Console { beside_json: true }.print(&(printable(&note) + "\n"));
+            STANDARD_ERROR.print(&(printable(&note) + "\n"));
         }
         let patch = patch(mutant, source, &path);
         // Only a program may be given a file's bytes as they are.
@@ -206,7 +207,7 @@ fn with_every_rule(settings: &Settings) -> Settings {
 /// The mutants and skips of one file as it is now, or of all.
 async fn list(mut settings: Settings, path: Option<&str>) -> Result<(Vec<Mutant>, Vec<Skip>)> {
     settings.start = settings.root.directory.clone();
-    settings.packages.extend(path.map(|path| format!("./{}", path.rsplit_once('/').unwrap_or_default().0)));
+    settings.packages.extend(path.map(pattern_for));
     let dispatcher = Dispatcher::plain(None);
     let handle = |event| dispatcher.handle(event);
     match engine::list(settings.clone(), &handle).await {

@@ -4,22 +4,23 @@ use bytesize::ByteSize;
 use camino::Utf8Path;
 
 use crate::cli::display::{Closing, Flags};
-use crate::cli::output::{CONSOLE, print_document};
+use crate::cli::output::print_document;
 use crate::config::Settings;
 use crate::error::{OnPath, Result};
 use crate::report::documents::Status;
 use crate::report::history::{Entry, History};
+use crate::terminal::STANDARD_OUTPUT;
 use crate::terminal::text::{BOLD, printable};
 use crate::wording::{count, percent};
 
 pub fn list(start: &Utf8Path) -> Result<()> {
     let rows: String = History::of(&Settings::load(start)?).entries().map(|entry| row(&entry)).collect();
     if rows.is_empty() {
-        CONSOLE.print("This module has no run in the history.\n");
+        STANDARD_OUTPUT.print("This module has no run in the history.\n");
     } else {
         let heading =
             columns(["Run", "Status", "Mutants", "Killed", "Survived", "Score", "Seconds", "Selection"]);
-        CONSOLE.print(&format!("{BOLD}{heading}{BOLD:#}\n{rows}"));
+        STANDARD_OUTPUT.print(&format!("{BOLD}{heading}{BOLD:#}\n{rows}"));
     }
     Ok(())
 }
@@ -34,12 +35,12 @@ pub fn latest(start: &Utf8Path, json: bool) -> Result<()> {
         return print_document(&std::fs::read(&path).on("read", &path)?);
     }
     if report.status == Status::Failed {
-        CONSOLE.print("An error ended this run, so it has no score.\n");
+        STANDARD_OUTPUT.print("An error ended this run, so it has no score.\n");
     }
     let (movement, written) = (history.movement(&report), &[("run", path)]);
     Closing { report: &report, movement, written, explain: false }.print(
         &Flags::default(),
-        CONSOLE,
+        STANDARD_OUTPUT,
         &settings,
     );
     Ok(())
@@ -47,7 +48,7 @@ pub fn latest(start: &Utf8Path, json: bool) -> Result<()> {
 
 pub fn clean(start: &Utf8Path) -> Result<()> {
     let (runs, bytes) = History::of(&Settings::load(start)?).clean()?;
-    CONSOLE.print(&format!("Removed {} ({})\n", count(runs, "run"), ByteSize(bytes)));
+    STANDARD_OUTPUT.print(&format!("Removed {} ({})\n", count(runs, "run"), ByteSize(bytes)));
     Ok(())
 }
 
