@@ -36,7 +36,7 @@ impl Inputs {
         let is_volatile =
             |name: &str| environment::is_volatile(name, |marker| variables.contains_key(marker));
         let volatile: Vec<&String> = variables.keys().filter(|name| is_volatile(name)).collect();
-        let names = [r#"\.go["`]"#, r#"["`/]\.git["`/]"#].map(String::from);
+        let names = [r#"\.go["`]|\.ParseDir\("#, r#"["`/]\.git["`/]"#].map(String::from);
         let clues = names.into_iter().chain(volatile.iter().map(|name| environment::spellings(name)));
         let clues = RegexSet::new(clues).expect("they are escaped");
         let (mut found, mut naming) = (BTreeSet::new(), [BTreeSet::new(), BTreeSet::new()]);

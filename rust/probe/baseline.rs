@@ -255,10 +255,23 @@ impl Baseline {
         others.filter(|other| other.is_external()).fold(effects, Effects::and)
     }
 
-    /// The indexes of those in `set` that use a fixed port.
-    pub fn on_fixed_ports(&self, set: &TestSet) -> Vec<u32> {
-        let tests = set.iter().map(|&test| &self.tests[test]);
-        tests.filter(|test| test.footprint.effects.uses_a_fixed_port()).map(|test| test.index).collect()
+    /// Those in `set` that use a fixed port. If a test that leaves its server running is not among them, any
+    /// other may start that server in its place.
+    pub fn on_fixed_ports(&self, set: &TestSet) -> TestSet {
+        let footprint = |test: usize| &self.tests[test].footprint;
+        let leaves_a_server =
+            |test| footprint(test).effects.uses_a_fixed_port() && footprint(test).left_goroutines > 0;
+        let lacks_a_server = (0..self.tests.len()).any(|test| leaves_a_server(test) && !set.contains(&test));
+        let may_listen =
+            |effects: Effects| effects.uses_a_fixed_port() || lacks_a_server && effects.is_external();
+        set.iter().copied().filter(|&test| may_listen(footprint(test).effects)).collect()
+    }
+
+    /// As the test binary numbers them, ascending.
+    pub fn indexes(&self, set: &TestSet) -> Vec<u32> {
+        let mut indexes: Vec<u32> = set.iter().map(|&test| self.tests[test].index).collect();
+        indexes.sort_unstable();
+        indexes
     }
 
     /// How long the tests take that reach a slot.
@@ -294,4 +307,24 @@ fn merged(a: &[Hit], b: &[Hit]) -> Vec<Hit> {
     hits.sort();
     hits.dedup();
     hits
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn without_the_test_that_leaves_a_server_any_client_may_start_it() {
+        let taking_turns = |left_goroutines, set: &[usize]| {
+            let mut baseline = Baseline::default();
+            for (effects, left_goroutines) in [(256 | 8, left_goroutines), (8, 1), (256, 1)] {
+                let footprint =
+                    Footprint { effects: Effects(effects), left_goroutines, ..Footprint::default() };
+                baseline.add(Test { footprint, ..Test::default() });
+            }
+            Vec::from_iter(baseline.on_fixed_ports(&set.iter().copied().collect()))
+        };
+        assert_eq!([taking_turns(1, &[0, 1, 2]), taking_turns(1, &[1, 2])], [[0], [1]]);
+        assert!(taking_turns(0, &[1, 2]).is_empty());
+    }
 }

@@ -71,7 +71,8 @@ pub async fn probe_package<'a>(
         };
         match pass {
             Some(pass) if pass.live && !pass.log.truncated => {
-                suite.opens_go_files = files::read_text(&opens).is_ok_and(|log| opens_go_files(&log));
+                suite.opens_go_files =
+                    std::fs::read(&opens).is_ok_and(|log| opens_go_files(&String::from_utf8_lossy(&log)));
                 observe(lab, &mut suite, pass, failures, plan.as_deref()).await?;
                 if let Some((plain, _)) = plain.filter(|_| !sensitive.is_empty()) {
                     suite.baseline.usage = plain.usage;
@@ -195,7 +196,7 @@ async fn observe(
         // Two runs at once show early whether the tests disturb each other.
         wall => (SEARCH_FOR_FLAKINESS.div_duration_f32(wall) as usize).clamp(1 + usize::from(is_external), 8),
     };
-    let turns = baseline.on_fixed_ports(&baseline.everything());
+    let turns = baseline.indexes(&baseline.on_fixed_ports(&baseline.everything()));
     let trial = Trial { track_reads: false, ..watched_trial(lab, suite, plan, &turns, None) };
     let again = (0..repeats.max(lab.workspace.settings.baseline_runs.into()))
         .map(|_| async { lab.run(&trial, &lab.turn(trial.program, is_external).await).await });

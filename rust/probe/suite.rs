@@ -173,11 +173,10 @@ impl<'a> Suite<'a> {
         observe: bool,
         turn: &Turn<'_>,
     ) -> Result<Ran> {
-        let mut plan: Vec<u32> = set.iter().map(|&test| self.baseline.tests[test].index).collect();
-        plan.sort_unstable();
+        let mut plan = self.baseline.indexes(set);
         // An empty plan would mean all tests; no test has this index.
         plan.extend(plan.is_empty().then_some(MOST_TESTS));
-        let turns = self.baseline.on_fixed_ports(set);
+        let turns = self.baseline.indexes(&self.baseline.on_fixed_ports(set));
         let mut flags = vec!["-test.failfast".to_owned()];
         let (argv, orders, edit) = match subject {
             Subject::Guarded { arming, edit } => {
@@ -236,11 +235,14 @@ impl<'a> Suite<'a> {
     }
 
     /// A test with a fixed port waits for others of its kind inside its process, so that the rest of a slow
-    /// suite holds up no one. That takes the hook, and no deadline running meanwhile.
+    /// suite holds up no one. That takes the hook, no deadline running meanwhile, and no server in a child.
     pub async fn turn<'l>(&self, lab: &'l Lab<'_>, subject: Subject<'_>, set: &TestSet) -> Turn<'l> {
         let has_deadline = is_given_a_timeout(lab) || lab.guards.may_read_deadline.load(Ordering::Relaxed);
-        let can_wait_inside = matches!(subject, Subject::Guarded { .. }) && !has_deadline;
-        if !can_wait_inside && !self.baseline.on_fixed_ports(set).is_empty() {
+        let on_ports = self.baseline.on_fixed_ports(set);
+        let has_children =
+            self.program.may_start_programs && self.baseline.effects(&on_ports).starts_programs();
+        let can_wait_inside = matches!(subject, Subject::Guarded { .. }) && !has_deadline && !has_children;
+        if !can_wait_inside && !on_ports.is_empty() {
             return lab.exclusive_turn().await;
         }
         lab.turn(&self.program, self.baseline.effects(set).is_external()).await

@@ -50,14 +50,20 @@ fn a_narrow_run_does_not_hide_that_a_test_reads_other_sources() {
 
 #[test]
 fn an_edit_to_a_go_file_that_a_test_only_opens_reopens_its_verdicts() {
-    let body = r#"found, _ := parser.ParseDir(token.NewFileSet(), "api", nil, 0)
-        if Sum(2, 3) != 5 && found["strict"] != nil { t.Fail() }"#;
-    let cached = Cached::new(&[SUM, ("x_test.go", &test_file("go/parser go/token", body))]);
-    let with_package = |name| {
-        cached.project.write("api/api.go", &format!("package {name}\n"));
-        cached.outcomes(".")
-    };
-    assert_eq!(["lax", "strict"].map(with_package), ["survived", "killed"]);
+    let listing = r#"found, _ := filepath.Glob("api/*")
+        text, _ := os.ReadFile(found[0])
+        if Sum(2, 3) != 5 && strings.Contains(string(text), "strict") { t.Fail() }"#;
+    let at_start =
+        test_file("go/parser go/token", r#"if Sum(2, 3) != 5 && found["strict"] != nil { t.Fail() }"#)
+            + r#"var found, _ = parser.ParseDir(token.NewFileSet(), "api", nil, 0)"#;
+    for tests in [test_file("os path/filepath strings", listing), at_start] {
+        let cached = Cached::new(&[SUM, ("x_test.go", &tests)]);
+        let with_package = |name| {
+            cached.project.write("api/api.go", &format!("package {name}\n"));
+            cached.outcomes(".")
+        };
+        assert_eq!(["lax", "strict"].map(with_package), ["survived", "killed"]);
+    }
 }
 
 #[cfg(unix)]

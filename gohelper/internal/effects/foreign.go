@@ -46,6 +46,7 @@ var known = map[protocol.Effect][]string{
 	},
 	protocol.Locates:                  {"runtime: Caller Callers CallersFrames Frames FuncForPC Func"},
 	protocol.Locates | varies | reads: {"runtime: Stack", "runtime/debug: Stack PrintStack"},
+	protocol.NamesSource | reads:      {"go/parser: ParseDir"},
 	varies | protocol.Spawns:          {"golang.org/x/sync", "sync: WaitGroup.Go"},
 	varies: {
 		"crypto golang.org/x/exp/maps hash/maphash maps testing/quick testing/synctest weak",

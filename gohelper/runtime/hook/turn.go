@@ -2,7 +2,14 @@
 
 package hook
 
-import "gomutants/runtime/guard"
+import (
+	"runtime"
+	"slices"
+	"strings"
+	"time"
+
+	"gomutants/runtime/guard"
+)
 
 // hasTurn is set while this process keeps all others from their tests that use fixed ports.
 var hasTurn bool
@@ -13,23 +20,44 @@ var hasTurn bool
 //go:norace
 func takeTurn(index uint32) (end func(status uint32)) {
 	record := guard.Shared
-	isListed := false
-	for _, listed := range record.Turns[:record.TurnCount] {
-		isListed = isListed || listed == index
-	}
-	if hasTurn || !isListed {
+	if hasTurn || !slices.Contains(record.Turns[:record.TurnCount], index) {
 		return func(uint32) {}
 	}
 	record.Waiting = 1
 	unlock := lock(guard.RecordDirectory + "/turn")
 	record.Waiting = 0
 	hasTurn = true
-	strays := strayGoroutines(open + 1)
+	before := goroutines()
 	return func(status uint32) {
 		// A goroutine that is left may be the server, which then has its port until the process ends.
-		if status&parallel == 0 && strayGoroutines(open+1) <= strays {
+		if status&parallel == 0 && !leavesGoroutines(before) {
 			hasTurn = false
 			unlock()
 		}
 	}
+}
+
+// leavesGoroutines gives those that are about to return a moment to do so.
+func leavesGoroutines(before []string) bool {
+	for pause := 50 * time.Microsecond; pause < 50*time.Millisecond; pause *= 2 {
+		if !slices.ContainsFunc(goroutines(), func(id string) bool { return !slices.Contains(before, id) }) {
+			return false
+		}
+		time.Sleep(pause)
+	}
+	return true
+}
+
+// goroutines lists the IDs of the others. A count would miss a new one when an old one ends.
+func goroutines() (ids []string) {
+	stacks := make([]byte, 1<<16)
+	length := runtime.Stack(stacks, true)
+	for ; length == len(stacks); length = runtime.Stack(stacks, true) {
+		stacks = make([]byte, 4*len(stacks))
+	}
+	for _, stack := range strings.Split(string(stacks[:length]), "\n\ngoroutine ")[1:] {
+		id, _, _ := strings.Cut(stack, " ")
+		ids = append(ids, id)
+	}
+	return ids
 }
