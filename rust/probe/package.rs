@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use camino::Utf8PathBuf;
+use camino::{Utf8Path, Utf8PathBuf};
 use futures_util::future::try_join_all;
 use tokio::sync::OnceCell;
 
@@ -71,8 +71,9 @@ pub async fn probe_package<'a>(
         };
         match pass {
             Some(pass) if pass.live && !pass.log.truncated => {
-                suite.opens_go_files =
-                    std::fs::read(&opens).is_ok_and(|log| opens_go_files(&String::from_utf8_lossy(&log)));
+                suite.opens_go_files = std::fs::read(&opens).is_ok_and(|log| {
+                    opens_go_files(&String::from_utf8_lossy(&log), &lab.workspace.slot.temporary)
+                });
                 observe(lab, &mut suite, pass, failures, plan.as_deref()).await?;
                 if let Some((plain, _)) = plain.filter(|_| !sensitive.is_empty()) {
                     suite.baseline.usage = plain.usage;
@@ -125,10 +126,12 @@ pub async fn probe_package<'a>(
 }
 
 /// The watch on the tree covers only files with guards, since builds open the others meanwhile. This log is the
-/// one that `go test` keys its own cache on.
-fn opens_go_files(log: &str) -> bool {
+/// one that `go test` keys its own cache on. A test that writes a program of its own opens none of the module's.
+fn opens_go_files(log: &str, temporary: &Utf8Path) -> bool {
     let mut opened = log.lines().filter_map(|line| line.strip_prefix("open "));
-    opened.any(|path| path.ends_with(".go") && !is_test_data(path))
+    opened.any(|path| {
+        path.ends_with(".go") && !is_test_data(path) && !Utf8Path::new(path).starts_with(temporary)
+    })
 }
 
 pub(super) fn unprobed<'a>(
@@ -244,4 +247,16 @@ async fn separate_parallel_tests(lab: &Lab<'_>, suite: &mut Suite<'_>) -> Result
     let logs: Vec<_> = runs.into_iter().filter(Ran::passed).map(|ran| ran.log).collect();
     suite.baseline.separate(&logs, &lab.guards.functions);
     Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn fixtures_and_temporary_files_are_not_the_module_s_go_files() {
+        let opens = |line: &str| super::opens_go_files(&format!("# test log\n{line}\n"), "/t".as_ref());
+        assert!(opens("open ../api/a.go") && opens("open /tree/a.go"));
+        assert!(
+            !["open /t/0/main.go", "open testdata/a.go", "open a.txt", "stat a.go"].into_iter().any(opens)
+        );
+    }
 }
