@@ -20,8 +20,6 @@ use crate::terminal::text::count;
 use crate::terminal::{STANDARD_ERROR, STANDARD_OUTPUT, print_warning};
 use crate::{changes, engine, files};
 
-/// Standard output holds only what gremlins prints there.
-
 #[derive(clap::Args)]
 pub struct Args {
     /// Mutate the packages in this directory and below it
@@ -38,6 +36,7 @@ pub async fn unleash(start: &Utf8Path, args: &Args) -> Result<u8> {
     let start = files::canonical(start)?;
     let (options, warnings) = Options::load(&args.flags, args.config.as_deref(), &start)?;
     warnings.iter().for_each(print_warning);
+    // Standard output holds only what gremlins prints there.
     let say = |text: &str| {
         if !options.silent {
             STANDARD_OUTPUT.print(text);

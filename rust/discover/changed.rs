@@ -53,7 +53,6 @@ fn changed_suites<'g>(
     in_directory: &BTreeMap<&str, &'g Package>,
     changes: &'g Changes,
 ) -> BTreeMap<&'g str, Vec<&'g String>> {
-    let with_tests = || graph.own().filter(|package| package.has_tests());
     let (mut suites, mut helpers): (BTreeMap<_, Vec<_>>, BTreeMap<_, Vec<_>>) = Default::default();
     let mut with_changed_data = BTreeSet::new();
     for (path, imported) in &changes.touched {
@@ -74,7 +73,7 @@ fn changed_suites<'g>(
     let kind =
         |path: &str| (directory_of(path).to_owned(), Utf8Path::new(path).extension().map(str::to_owned));
     let changed_kinds: BTreeSet<_> = changes.touched.keys().map(|path| kind(path)).collect();
-    for suite in with_tests() {
+    for suite in graph.own().filter(|package| package.has_tests()) {
         let directory = suite.relative_dir.as_str();
         // Data with no tests beside it is shared by those below.
         let is_its_own = |above: &&str| {

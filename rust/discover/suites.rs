@@ -52,8 +52,11 @@ impl Scope {
     /// Whether a suite is in a run of changed lines only because it might read a mutated file or start
     /// a program built from one. If it is broken, the change is hardly to blame.
     pub fn is_bystander(&self, suite: &Package, mutated: &BTreeSet<String>, settings: &Settings) -> bool {
-        settings.narrowing.changes.is_some()
-            && !self.graph.test_closure(suite).iter().any(|one| mutated.contains(&one.import_path))
+        settings.narrowing.changes.is_some() && !self.links_any(suite, mutated)
+    }
+
+    pub fn links_any(&self, suite: &Package, packages: &BTreeSet<String>) -> bool {
+        self.graph.test_closure(suite).iter().any(|one| packages.contains(&one.import_path))
     }
 
     /// Has the compiler say which bystanders are broken, and tells whether any is.

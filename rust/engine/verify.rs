@@ -14,7 +14,6 @@ use crate::discover::{Discovery, Scope, left_out};
 use crate::error::{Code, Error, Result};
 use crate::event::{Emit, Event};
 use crate::files;
-use crate::go::packages::Package;
 use crate::instrument::Guards;
 use crate::lab::{Budget, EditedFile, Lab, Program, Ran, Trial};
 use crate::paths::pattern_for;
@@ -120,11 +119,10 @@ pub async fn verify(
 /// The packages that `go test` says have failed, and that link nothing mutated. They fail no run either.
 fn red_and_unrelated(scope: &Scope, mutated: &BTreeSet<String>, output: &str) -> BTreeSet<String> {
     let named = output.lines().filter_map(|line| line.strip_prefix("FAIL\t")?.split_whitespace().next());
-    let is_unrelated = |package: &&Package| {
-        !scope.graph.test_closure(package).iter().any(|linked| mutated.contains(&linked.import_path))
-    };
     let red = named.filter_map(|path| scope.graph.get(path));
-    red.filter(is_unrelated).map(|package| package.import_path.clone()).collect()
+    red.filter(|package| !scope.links_any(package, mutated))
+        .map(|package| package.import_path.clone())
+        .collect()
 }
 
 /// The digest takes in what a package in a hidden directory embeds only if a pattern names it.

@@ -152,9 +152,13 @@ impl Bench {
 }
 
 fn fresh(report: &Value) -> Vec<&str> {
+    fresh_among(report, |_| true)
+}
+
+fn fresh_among(report: &Value, counts: fn(&Value) -> bool) -> Vec<&str> {
     let mutants = report["mutants"].as_array().unwrap().iter();
     let mut names: Vec<_> = mutants
-        .filter(|mutant| mutant["cached"] == false)
+        .filter(|mutant| mutant["cached"] == false && counts(mutant))
         .map(|mutant| mutant["declaration"].as_str().unwrap())
         .collect();
     names.dedup();
@@ -177,7 +181,10 @@ fn judged_afresh(project: &Project) -> usize {
 /// Any edit may move the line that one test asks for. Another hands on a variable, so its unasserted survivor is
 /// confirmed again when a test that uses variables is edited.
 fn fresh_and_independent(report: &Value) -> Vec<&str> {
-    fresh(report).into_iter().filter(|name| !["OverLine", "OverEmbedded"].contains(name)).collect()
+    fresh_among(report, |mutant| {
+        mutant["declaration"] != "OverLine"
+            && (mutant["declaration"] != "OverEmbedded" || mutant["survival"] != "unasserted")
+    })
 }
 
 #[test]
