@@ -32,6 +32,7 @@ func TestSession(t *testing.T) {
 		test func(*testing.T, *gomutants.Session)
 	}{
 		{"catalogue", testCatalogue}, {"changes", testChanges}, {"verdicts", testVerdicts}, {"clash", testClash},
+		{"port", testPort},
 		{"refusals", testRefusals}, {"cancel", testCancel}, {"close", testClose},
 	} {
 		t.Run(part.name, func(t *testing.T) { part.test(t, session) })
@@ -148,6 +149,24 @@ func testClash(t *testing.T, session *gomutants.Session) {
 			t.Errorf("got %+v", result)
 		}
 	}
+}
+
+func testPort(t *testing.T, session *gomutants.Session) {
+	outcomes := map[string]gomutants.Outcome{"Sum": gomutants.OutcomeKilled, "Unchecked": gomutants.OutcomeSurvived}
+	note, done := filepath.Join(t.TempDir(), "id"), make(chan bool)
+	ask := func(declaration string) {
+		request := gomutants.ExecRequest{Mutant: mutantIn(session, declaration), Args: []string{"-test.run=TestServer"}, Env: []string{"NOTE=" + note}}
+		if result := must(session.Exec(t.Context(), request)); result.Outcome != outcomes[declaration] {
+			t.Errorf("%s: got %+v", declaration, result)
+		}
+		done <- true
+	}
+	// The survivor has the port by the time that the other mutant's test wants it.
+	go ask("Unchecked")
+	awaitID(note)
+	go ask("Sum")
+	<-done
+	<-done
 }
 
 func testRefusals(t *testing.T, session *gomutants.Session) {

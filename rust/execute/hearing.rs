@@ -4,14 +4,13 @@
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
-use super::burden::Burden;
-use super::fidelity::{Failure, Fidelity};
+use super::evidence::{Step, Suspect};
 use super::plan;
-use super::precedent::Trace;
+use super::retrial::{Retrial, Retried};
+use super::trace::Trace;
 use crate::error::{Code, Result};
-use crate::instrument::Effects;
 use crate::lab::{Lab, Ran, Turn};
-use crate::probe::{Alone, Steadiness, Subject, Suite, TestSet};
+use crate::probe::{Alone, Steadiness, Subject, Suite, TestSet, Trouble};
 use crate::record::Arming;
 
 /// How often tests that fail by themselves get to pass.
@@ -71,7 +70,8 @@ impl<'a> Hearing<'a> {
         let ran = self.suite.run(self.lab, Some(self.number), self.mutant, set, observe, turn).await?;
         *self.spent.lock().unwrap() += ran.usage.wall;
         if let Some(slot) = self.slot().filter(|_| self.suite.shelf.is_some()) {
-            self.trace.lock().unwrap().add(self.lab, self.suite, slot, &ran, observe);
+            let (baseline, functions) = (&self.suite.baseline, &self.lab.guards.functions);
+            self.trace.lock().unwrap().add(baseline, functions, slot, &ran, observe);
         }
         Ok(ran)
     }
@@ -94,78 +94,42 @@ impl<'a> Hearing<'a> {
         }
     }
 
-    fn fidelity(&self, set: &TestSet, ran: &Ran, culprit: Option<usize>) -> Fidelity {
-        let (baseline, functions) = (&self.suite.baseline, &self.lab.guards.functions);
-        let fidelity = match (self.slot(), culprit) {
-            _ if set.len() == baseline.tests.len() => return Fidelity::all(true),
-            (Some(slot), Some(culprit)) => Failure { baseline, functions, set, slot, log: &ran.log, culprit }
-                .fidelity(&self.suite.trusted()),
-            (slot, _) => Fidelity::all(slot.is_some() && ran.log.tests.is_empty()),
-        };
-        Fidelity { has_all_setup: fidelity.has_all_setup && !self.suite.is_entangled(), ..fidelity }
-    }
-
-    /// What the tests that can have had a part in a failure may do.
-    fn effects_behind(&self, set: &TestSet, ran: &Ran, culprit: Option<usize>) -> Effects {
-        let baseline = &self.suite.baseline;
-        let mut involved = match culprit {
-            Some(test) => plan::with_setup(baseline, [test].into()),
-            None if ran.culprit().is_some() => return Effects::ALL,
-            None => set.clone(),
-        };
-        involved.extend(set.iter().filter(|&&test| baseline.tests[test].footprint.left_goroutines > 0));
-        baseline.effects_in_a_shared_world(&involved)
-    }
-
     async fn cross_examine(&self, set: &TestSet, ran: Ran) -> Result<Answer> {
-        let suite = self.suite;
-        let culprit = ran.culprit().and_then(|name| suite.baseline.named(name));
-        if culprit.is_none() && suite.is_unreliable() {
-            return self.try_flaky_tests(set).await;
+        let (suite, baseline) = (self.suite, &self.suite.baseline);
+        let (culprit, trusted) = (ran.culprit().and_then(|name| baseline.named(name)), &suite.trusted());
+        match culprit {
+            None if suite.is_unreliable() => return self.try_flaky_tests(set).await,
+            Some(test) if !trusted.contains(&test) => return Ok(Answer::Restart),
+            _ => {}
         }
-        if culprit.is_some_and(|test| suite.flaky().contains(&test)) {
-            return Ok(Answer::Restart);
-        }
-        let (is_whole, is_blameless) =
-            (set.len() == suite.baseline.tests.len(), ran.is_blameless(self.slot()));
-        let (fidelity, burden) =
-            (self.fidelity(set, &ran, culprit), Burden::of(&ran, self.effects_behind(set, &ran, culprit)));
-        let is_plain = fidelity.is_whole() && burden == Burden::None && !is_blameless;
-        if is_plain && (is_whole || culprit.is_none()) {
+        let (functions, slot, is_entangled) = (&self.lab.guards.functions, self.slot(), suite.is_entangled());
+        let evidence =
+            Suspect { baseline, functions, trusted, is_entangled, set, slot, ran: &ran, culprit }.evidence();
+        if evidence.is_conclusive() {
             return Ok(Answer::Detected(ran.into()));
         }
-
-        // The culprit alone is the cheapest control, and the cheapest thing to run again.
-        let may_stand_alone = self.slot().is_some() && !is_blameless && fidelity.has_seen_setup;
-        if let Some(test) = culprit.filter(|_| may_stand_alone) {
-            let (alone, by_itself) = (TestSet::from([test]), suite.alone(self.lab, test).await?);
-            let own_burden = match by_itself {
-                Alone::Fails => None,
-                _ if is_plain => return Ok(Answer::Detected(ran.into())),
-                // A test that needs none of the others is not touched by what they may do.
-                Alone::Alike => Some(Burden::of(&ran, suite.baseline.effects_in_a_shared_world(&alone))),
-                Alone::Passes if fidelity.has_all_setup || self.is_alike_after_seen_setup(test).await? => {
-                    Some(burden)
+        if let Some(test) = culprit.filter(|_| evidence.may_stand_alone()) {
+            let repeat = match evidence.step_alone(suite.alone(self.lab, test).await?) {
+                Step::Believe => return Ok(Answer::Detected(ran.into())),
+                Step::Repeat(needs_control) => Some(needs_control),
+                Step::RepeatIfAlike(needs_control) => {
+                    self.is_alike_after_seen_setup(test).await?.then_some(needs_control)
                 }
-                Alone::Passes => None,
+                Step::Nothing => None,
             };
-            let is_its_own = *set == alone || (ran.ran_away() && fidelity.is_undisturbed);
-            match own_burden {
-                Some(Burden::None) if by_itself == Alone::Alike && is_its_own => {
-                    return Ok(Answer::Detected(ran.into()));
-                }
-                Some(burden) => match self.repeat(&alone, burden == Burden::Control).await? {
+            if let Some(needs_control) = repeat {
+                let alone = TestSet::from([test]);
+                match self.repeat(&alone, needs_control).await? {
                     Answer::Passed(pass) if *set == alone => return self.weigh(set, *pass).await,
                     Answer::Passed(_) | Answer::Unclear => {}
                     settled => return Ok(settled),
-                },
-                None => {}
+                }
             }
         }
-        if !fidelity.is_whole() && !suite.trusted().is_subset(set) {
+        if !evidence.fidelity.is_whole() && !suite.trusted().is_subset(set) {
             return Ok(Answer::Unclear);
         }
-        match self.repeat(set, burden == Burden::Control || is_blameless || !is_whole).await? {
+        match self.repeat(set, evidence.needs_control()).await? {
             Answer::Passed(pass) => self.weigh(set, *pass).await,
             Answer::Unclear => {
                 // These tests fail with no mutant, although they seemed to need none of the others.
@@ -181,93 +145,92 @@ impl<'a> Hearing<'a> {
         Ok(tests.len() > 1 && self.suite.among(self.lab, test, tests).await? == Alone::Alike)
     }
 
-    /// Runs the mutant again. Where tests run one at a time, nothing comes between it and its control.
     async fn repeat(&self, set: &TestSet, needs_control: bool) -> Result<Answer> {
-        let (lab, suite, failed_by) = (self.lab, self.suite, Instant::now());
-        let control = if needs_control { Some(self.control().await?) } else { None };
-        let turn = self.turn(set).await;
-        let mut leaves_state = false;
-        if let Some(control) = control {
-            let steadiness = match control {
-                Subject::Guarded { .. } if !turn.is_exclusive() => {
-                    suite.check_steady_since(lab, set, failed_by, &turn).await?
-                }
-                _ => suite.check_steady(lab, control, set, 1, &turn).await?,
-            };
-            match steadiness {
-                Steadiness::Steady { needed_clearing } => leaves_state = needed_clearing,
-                unsteady => return self.explain(control, set, unsteady, turn).await,
-            }
-        }
-        let again = self.run_mutant(set, false, &turn).await?;
-        if again.passed() {
-            return Ok(Answer::Passed(again.into()));
-        }
-        if let Some(control) = control.filter(|_| leaves_state) {
-            suite.check_steady(lab, control, set, 1, &turn).await?;
-        }
-        if again.is_blameless(self.slot()) {
-            suite.distrust(
-                lab,
-                again.culprit(),
-                suite.baseline.effects(set).is_external() && !turn.is_exclusive(),
-            );
-            return Ok(Answer::Restart);
-        }
-        Ok(Answer::Detected(again.into()))
+        let sitting = self.sit(set, needs_control).await?;
+        let retried = sitting.repeat(needs_control).await?;
+        sitting.conclude(retried).await
     }
 
-    /// The tests failed and then passed. Finds out whether that is their own habit or the mutant's.
     async fn weigh(&self, set: &TestSet, pass: Ran) -> Result<Answer> {
-        const MORE_RUNS: usize = 4;
-        let control = self.control().await?;
-        let turn = self.turn(set).await;
-        let controls = (Duration::from_secs(1).div_duration_f32(pass.usage.wall) as u32).clamp(2, 12);
-        match self.suite.check_steady(self.lab, control, set, controls, &turn).await? {
-            Steadiness::Steady { .. } => {}
-            unsteady => return self.explain(control, set, unsteady, turn).await,
+        let sitting = self.sit(set, true).await?;
+        let retried = sitting.weigh(pass).await?;
+        sitting.conclude(retried).await
+    }
+
+    async fn sit<'s>(&'s self, set: &'s TestSet, needs_control: bool) -> Result<Sitting<'s, 'a>> {
+        let failed_by = Instant::now();
+        // A control may need a build, which must not hold up those that wait for a turn.
+        if needs_control {
+            self.control().await?;
         }
-        let mut failures = Vec::new();
-        for _ in 0..MORE_RUNS {
-            failures.extend(
-                Some(self.run_mutant(set, false, &turn).await?)
-                    .filter(|ran| !ran.passed() && !ran.is_blameless(self.slot())),
-            );
+        Ok(Sitting { hearing: self, set, failed_by, turn: self.turn(set).await })
+    }
+}
+
+/// One turn, in which tests that failed with the mutant run again.
+struct Sitting<'s, 'a> {
+    hearing: &'s Hearing<'a>,
+    set: &'s TestSet,
+    failed_by: Instant,
+    turn: Turn<'a>,
+}
+
+impl Retrial for Sitting<'_, '_> {
+    async fn control(&self, passes: u32) -> Result<Steadiness> {
+        let Self { hearing: Hearing { lab, suite, .. }, set, failed_by, turn } = self;
+        match self.hearing.control().await? {
+            Subject::Guarded { .. } if passes == 1 && !turn.is_exclusive() => {
+                suite.check_steady_since(lab, set, *failed_by, turn).await
+            }
+            control => suite.check_steady(lab, control, set, passes, turn).await,
         }
-        Ok(match failures.len() {
-            0 => Answer::Passed(pass.into()),
-            count if count + 1 >= MORE_RUNS => Answer::Detected(failures.swap_remove(0).into()),
-            count => Answer::Doubtful(format!(
-                "the tests failed with it in {} of {} runs",
-                count + 1,
-                MORE_RUNS + 2
-            )),
+    }
+
+    async fn run_mutant(&self) -> Result<Ran> {
+        self.hearing.run_mutant(self.set, false, &self.turn).await
+    }
+
+    fn slot(&self) -> Option<u32> {
+        self.hearing.slot()
+    }
+}
+
+impl Sitting<'_, '_> {
+    async fn conclude(self, retried: Retried) -> Result<Answer> {
+        let Hearing { lab, suite, .. } = self.hearing;
+        Ok(match retried {
+            Retried::Failed(ran) => Answer::Detected(ran.into()),
+            Retried::Passed(ran) => Answer::Passed(ran.into()),
+            Retried::Erratic(why, _) => Answer::Doubtful(why),
+            Retried::Blameless(ran) => {
+                let is_external = suite.baseline.effects(self.set).is_external();
+                suite.distrust(lab, ran.culprit(), is_external && !self.turn.is_exclusive());
+                Answer::Restart
+            }
+            Retried::Unsteady(trouble, ran) => self.explain(trouble, &ran).await?,
         })
     }
 
     /// Finds out why tests failed with no mutant.
-    async fn explain(
-        &self,
-        control: Subject<'_>,
-        set: &TestSet,
-        mut steadiness: Steadiness,
-        turn: Turn<'_>,
-    ) -> Result<Answer> {
-        drop(turn);
-        if let Steadiness::Unsheltered(culprit) = steadiness {
-            let turn = self.lab.exclusive_turn().await;
-            steadiness = self.suite.check_steady(self.lab, control, set, 1, &turn).await?;
-            if matches!(steadiness, Steadiness::Steady { .. }) {
-                self.suite.distrust(self.lab, culprit.as_deref(), true);
+    async fn explain(self, mut trouble: Trouble, failure: &Ran) -> Result<Answer> {
+        let (Hearing { lab, suite, .. }, set) = (self.hearing, self.set);
+        drop(self.turn);
+        if trouble == Trouble::Unsheltered {
+            let (control, turn) = (self.hearing.control().await?, lab.exclusive_turn().await);
+            match suite.check_steady(lab, control, set, 1, &turn).await? {
+                Steadiness::Unsteady(by_themselves, _) => trouble = by_themselves,
+                Steadiness::Steady { .. } => {
+                    suite.distrust(lab, failure.culprit(), true);
+                    return Ok(Answer::Restart);
+                }
             }
         }
-        Ok(match steadiness {
-            Steadiness::Steady { .. } | Steadiness::Distrusted => Answer::Restart,
-            _ if !self.suite.trusted().is_subset(set) => Answer::Unclear,
+        Ok(match trouble {
+            Trouble::Flaky => Answer::Restart,
+            _ if !suite.trusted().is_subset(set) => Answer::Unclear,
             _ => {
-                let message =
-                    format!("the tests of {} no longer pass with no mutant active", self.suite.name);
-                self.lab.warn(
+                let message = format!("the tests of {} no longer pass with no mutant active", suite.name);
+                lab.warn(
                     Code::StateLeftBehind,
                     &message,
                     "clear up what a failed test leaves, in `TestMain` or with `test.reset`",

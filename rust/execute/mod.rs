@@ -3,6 +3,7 @@
 mod burden;
 mod case;
 mod detection;
+mod evidence;
 mod fidelity;
 mod guarded;
 mod hearing;
@@ -10,9 +11,12 @@ mod panel;
 mod plan;
 mod precedent;
 mod rebuild;
+mod retrial;
+mod trace;
 
 pub use burden::Burden;
 pub use case::{Case, Killers};
 pub use detection::{build_failed, excerpt, verdict};
 pub use panel::Panel;
 pub use rebuild::dependents;
+pub use retrial::{Retrial, Retried};

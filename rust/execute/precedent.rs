@@ -5,17 +5,15 @@
 //! they were the right ones to run is asked of the current probe: any other test that could have a
 //! say must be as it was.
 
-use std::collections::BTreeSet;
-
 use serde::{Deserialize, Serialize};
 
-use super::plan;
+use super::trace::{Spread, Trace};
 use crate::cache::Shelf;
 use crate::cache::digest::{self, Digest};
 use crate::catalog::Mutant;
 use crate::instrument::Effects;
 use crate::lab::{Lab, Ran};
-use crate::probe::{Footprint, Reach, Suite, Test, TestSet};
+use crate::probe::{Reach, Suite, Test, TestSet};
 use crate::record::{Hit, Log};
 use crate::verdict::{Survival, Verdict};
 
@@ -27,73 +25,6 @@ pub enum Finding {
     Rejected(String),
     /// Never kept.
     Errored(Verdict),
-}
-
-/// How far a mutant's influence may have gone beyond the tests that ran with it.
-#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-enum Spread {
-    #[default]
-    Nowhere,
-    State,
-    Everywhere,
-}
-
-/// What the processes that ran with a mutant did.
-#[derive(Default)]
-pub struct Trace {
-    functions: BTreeSet<u32>,
-    began: TestSet,
-    spread: Spread,
-    is_incomplete: bool,
-}
-
-impl Trace {
-    pub fn absorb(&mut self, other: Self) {
-        self.functions.extend(other.functions);
-        self.began.extend(other.began);
-        self.spread = self.spread.max(other.spread);
-    }
-
-    /// Leaves out each test that went its usual way. If such a test matters, it is as one that did not run.
-    pub fn add(&mut self, lab: &Lab, suite: &Suite, slot: u32, ran: &Ran, observed: bool) {
-        let (baseline, functions, log) = (&suite.baseline, &lab.guards.functions, &ran.log);
-        let entered = |hits: &[Hit]| -> Vec<Hit> {
-            hits.iter().copied().filter(|hit| functions.contains_key(&hit.slot())).collect()
-        };
-        let (infection, culprit) = (Hit::new(slot, true), ran.culprit());
-        self.functions.extend(entered(&log.ambient).into_iter().map(Hit::slot));
-        self.is_incomplete |= log.truncated;
-        let mut is_disturbed = log.ambient.contains(&infection);
-        if is_disturbed {
-            self.spread = Spread::Everywhere;
-        }
-        for logged in &log.tests {
-            let Some(test) = baseline.position(logged.index) else {
-                self.is_incomplete = true;
-                continue;
-            };
-            let (usual, entered) = (&baseline.tests[test], entered(&logged.hits));
-            let effects = Effects::of(&entered, functions);
-            let may_write = effects.writes_world()
-                || effects.spawns()
-                || entered.iter().any(|hit| !functions[&hit.slot()].writes.is_empty());
-            let went_as_usual = !(logged.hits.contains(&infection) || is_disturbed && may_write)
-                && (ran.passed() || culprit.is_some_and(|name| name != usual.name))
-                && entered.iter().all(|hit| usual.hits.binary_search(hit).is_ok());
-            if went_as_usual {
-                continue;
-            }
-            self.functions.extend(entered.into_iter().map(Hit::slot));
-            self.began.insert(test);
-            let differs =
-                || !baseline.footprint(logged, log, functions).differences(&usual.footprint).is_empty();
-            let leaves_state =
-                if observed { differs() } else { may_write || !usual.footprint.changes.is_empty() };
-            if leaves_state {
-                (is_disturbed, self.spread) = (true, self.spread.max(Spread::State));
-            }
-        }
-    }
 }
 
 #[derive(Serialize, Deserialize)]
@@ -194,13 +125,9 @@ impl<'a> Docket<'a> {
         let hits = trace.functions.iter().map(|&slot| Hit::new(slot, false));
         let seen = baseline.footprint_beyond_ambient(hits, &Log::default(), functions);
         let witness = witness(suite, finding);
-        let tests = match witness {
-            _ if !baseline.ordered || suite.is_entangled() => baseline.everything(),
-            Some(Some(witness)) => ahead_of_a_kill(suite, reach, trace, &seen, witness),
-            // A failure in TestMain's last checks may have been brought on by any test.
-            Some(None) if trace.began.is_empty() => TestSet::new(),
-            Some(None) => baseline.everything(),
-            None => around_a_survival(suite, reach, trace, &seen),
+        let tests = match suite.is_entangled() {
+            true => baseline.everything(),
+            false => trace.tests_with_a_say(baseline, reach, &seen, witness),
         };
         // Where a test ran to a kill, the trace says all that matters about it.
         let print = |test: usize| {
@@ -247,7 +174,7 @@ impl<'a> SlowProof<'a> {
     /// For an observed run that passed and settled its tests.
     pub fn keep(&self, slot: u32, ran: &Ran) {
         let mut trace = Trace::default();
-        trace.add(self.docket.lab, self.suite, slot, ran, true);
+        trace.add(&self.suite.baseline, &self.docket.lab.guards.functions, slot, ran, true);
         self.docket.keep(self.suite, &self.reach, &trace, Finding::Undetected(Survival::Unasserted, 0));
     }
 }
@@ -261,44 +188,4 @@ fn witness(suite: &Suite, finding: &Finding) -> Option<Option<usize>> {
 fn doubts(lab: &Lab, suite: &Suite) -> Digest {
     let flaky: Vec<_> = suite.flaky().into_iter().map(|test| &suite.baseline.tests[test].name).collect();
     digest::of(&(flaky, suite.is_unreliable(), suite.has_lost_a_process(lab)))
-}
-
-/// The tests that ran, those that a run would try before the witness, and those that set up state for them.
-fn ahead_of_a_kill(suite: &Suite, reach: &Reach, trace: &Trace, seen: &Footprint, witness: usize) -> TestSet {
-    let baseline = &suite.baseline;
-    let mut tests = trace.began.clone();
-    let is_tried_first = |test: usize| {
-        baseline.tests[test].is_quick() && (test < witness || !baseline.tests[witness].is_quick())
-    };
-    tests.extend(
-        reach
-            .tests
-            .iter()
-            .filter(|&&(test, infected)| infected && is_tried_first(test))
-            .map(|&(test, _)| test),
-    );
-    // What an earlier test left because of the mutant, any that uses the same state could undo.
-    let may_rest_on_leftovers = trace.spread > Spread::Nowhere && trace.began.len() > 1;
-    let sets_up = |&test: &usize| {
-        let other = &baseline.tests[test].footprint;
-        plan::may_precede(baseline, test, witness)
-            && (seen.depends_on(other) || may_rest_on_leftovers && seen.shares_a_variable_with(other))
-    };
-    tests.extend((0..baseline.tests.len()).filter(sets_up));
-    plan::with_setup(baseline, tests)
-}
-
-/// The tests that ran or reach the mutant, and those that share state with them.
-fn around_a_survival(suite: &Suite, reach: &Reach, trace: &Trace, seen: &Footprint) -> TestSet {
-    let baseline = &suite.baseline;
-    if trace.spread == Spread::Everywhere || reach.ambient == Some(true) {
-        return baseline.everything();
-    }
-    let mut tests = trace.began.clone();
-    tests.extend(reach.tests.iter().map(|&(test, _)| test));
-    tests.extend((0..baseline.tests.len()).filter(|&test| {
-        let footprint = &baseline.tests[test].footprint;
-        seen.depends_on(footprint) || (trace.spread == Spread::State && !footprint.touches.is_empty())
-    }));
-    plan::with_setup(baseline, tests)
 }

@@ -267,6 +267,13 @@ impl Baseline {
         set.iter().copied().filter(|&test| may_listen(footprint(test).effects)).collect()
     }
 
+    /// Whether `TestMain` or an initialiser may hold a fixed port, and so for as long as its process lives.
+    pub fn may_serve_from_its_start(&self) -> bool {
+        let ambient = self.ambient_effects;
+        let has_clients = || self.tests.iter().any(|test| test.footprint.effects.uses_a_fixed_port());
+        ambient.spawns() && (ambient.uses_a_fixed_port() || ambient.is_external() && has_clients())
+    }
+
     /// As the test binary numbers them, ascending.
     pub fn indexes(&self, set: &TestSet) -> Vec<u32> {
         let mut indexes: Vec<u32> = set.iter().map(|&test| self.tests[test].index).collect();
@@ -312,6 +319,20 @@ fn merged(a: &[Hit], b: &[Hit]) -> Vec<Hit> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_server_outside_the_tests_takes_a_goroutine_and_a_port_that_it_or_a_test_names() {
+        let may_serve = |(ambient, test)| {
+            let mut baseline = Baseline { ambient_effects: Effects(ambient), ..Baseline::default() };
+            baseline.add(Test {
+                footprint: Footprint { effects: Effects(test), ..Footprint::default() },
+                ..Test::default()
+            });
+            baseline.may_serve_from_its_start()
+        };
+        assert_eq!([(256 | 16 | 8, 0), (16 | 8, 256 | 8)].map(may_serve), [true; 2]);
+        assert_eq!([(256 | 8, 256 | 8), (16 | 8, 8), (16, 256 | 8)].map(may_serve), [false; 3]);
+    }
 
     #[test]
     fn without_the_test_that_leaves_a_server_any_client_may_start_it() {

@@ -9,8 +9,8 @@ use tokio::sync::OnceCell;
 use super::attempts::{Attempts, distrust_all};
 use super::baseline::Baseline;
 use super::coverage;
+use super::steadiness::{Steadiness, Trouble};
 use super::suite::{Subject, Suite};
-use super::trust::Steadiness;
 use crate::error::{Code, Result};
 use crate::go::naming::is_test_data;
 use crate::go::packages::Package;
@@ -201,8 +201,12 @@ async fn observe(
     };
     let turns = baseline.indexes(&baseline.on_fixed_ports(&baseline.everything()));
     let trial = Trial { track_reads: false, ..watched_trial(lab, suite, plan, &turns, None) };
+    let turn = async || match baseline.may_serve_from_its_start() {
+        true => lab.exclusive_turn().await,
+        false => lab.turn(trial.program, is_external).await,
+    };
     let again = (0..repeats.max(lab.workspace.settings.baseline_runs.into()))
-        .map(|_| async { lab.run(&trial, &lab.turn(trial.program, is_external).await).await });
+        .map(|_| async { lab.run(&trial, &turn().await).await });
     let (passes, late_failures): (Vec<_>, Vec<_>) =
         try_join_all(again).await?.into_iter().partition(Ran::passed);
     for ran in passes {
@@ -225,7 +229,7 @@ async fn observe(
         for _ in 0..suite.baseline.tests.len().clamp(1, 8) {
             if !matches!(
                 suite.check_steady(lab, control, &suite.trusted(), passes, &turn).await?,
-                Steadiness::Distrusted
+                Steadiness::Unsteady(Trouble::Flaky, _)
             ) {
                 break;
             }

@@ -242,7 +242,7 @@ impl<'a> Suite<'a> {
         let has_children =
             self.program.may_start_programs && self.baseline.effects(&on_ports).starts_programs();
         let can_wait_inside = matches!(subject, Subject::Guarded { .. }) && !has_deadline && !has_children;
-        if !can_wait_inside && !on_ports.is_empty() {
+        if !can_wait_inside && !on_ports.is_empty() || self.baseline.may_serve_from_its_start() {
             return lab.exclusive_turn().await;
         }
         lab.turn(&self.program, self.baseline.effects(set).is_external()).await

@@ -5,6 +5,7 @@ use std::time::Instant;
 
 use super::baseline::TestSet;
 use super::doubts::Doubts;
+use super::steadiness::{Steadiness, Trouble};
 use super::suite::{Subject, Suite};
 use crate::cache::Shelf;
 use crate::error::{Code, Error, Result};
@@ -12,20 +13,8 @@ use crate::event::Event;
 use crate::lab::{Lab, Turn};
 use crate::record::Arming;
 
-pub enum Steadiness {
-    Steady {
-        needed_clearing: bool,
-    },
-    /// The suite has been serialised or a test marked flaky, so whatever was being judged starts again.
-    Distrusted,
-    /// It failed while other processes could use the same services.
-    Unsheltered(Option<String>),
-    NeverPasses,
-}
-
 impl Suite<'_> {
-    /// Runs `set` with no mutant until it has passed so many times in a row. Failures before the
-    /// first pass may come from what a mutant left behind, which a run of the tests often clears up.
+    /// Runs `set` with no mutant until it has passed so many times in a row, and marks a test that proves flaky.
     pub async fn check_steady(
         &self,
         lab: &Lab<'_>,
@@ -34,38 +23,18 @@ impl Suite<'_> {
         passes: u32,
         turn: &Turn<'_>,
     ) -> Result<Steadiness> {
-        const CLEARING_RUNS: u32 = 3;
+        let run = async || match self.run(lab, None, control, set, false, turn).await? {
+            ran if !ran.passed() && ran.output.contains("no space left on device") => {
+                Err(Error::disk_full(&lab.workspace.slot.temporary))
+            }
+            ran => Ok(ran),
+        };
         let is_external = self.baseline.effects(set).is_external();
-        let (mut passed, mut failed) = (0, Vec::new());
-        while passed < passes {
-            let ran = self.run(lab, None, control, set, false, turn).await?;
-            if ran.passed() {
-                passed += 1;
-                continue;
-            }
-            if ran.output.contains("no space left on device") {
-                return Err(Error::disk_full(&lab.workspace.slot.temporary));
-            }
-            if is_external && !turn.is_exclusive() {
-                return Ok(Steadiness::Unsheltered(ran.culprit().map(str::to_owned)));
-            }
-            if passed > 0 {
-                self.distrust(lab, ran.culprit(), false);
-                return Ok(Steadiness::Distrusted);
-            }
-            failed.push(ran);
-            if failed.len() as u32 == CLEARING_RUNS {
-                return Ok(Steadiness::NeverPasses);
-            }
+        let steadiness = Steadiness::check(passes, is_external, turn.is_exclusive(), run).await?;
+        if let Steadiness::Unsteady(Trouble::Flaky, ran) = &steadiness {
+            self.distrust(lab, ran.culprit(), false);
         }
-        match failed.first() {
-            // It uses nothing in which a mutant could have left anything.
-            Some(ran) if !is_external => {
-                self.distrust(lab, ran.culprit(), false);
-                Ok(Steadiness::Distrusted)
-            }
-            first => Ok(Steadiness::Steady { needed_clearing: first.is_some() }),
-        }
+        Ok(steadiness)
     }
 
     /// As one pass of [`Self::check_steady`] with idle guards. Failures that wait for a control at the

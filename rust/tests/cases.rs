@@ -158,6 +158,7 @@ archives! {
         race_detector
         reader_after_a_leak
         rejected_by_another_package
+        server_from_testmain
         server_left_on_a_fixed_port
         server_on_a_fixed_port
         setup_that_changes_no_path

@@ -1,6 +1,7 @@
 package m
 
 import (
+	"net"
 	"os"
 	"os/exec"
 	"strconv"
@@ -44,6 +45,27 @@ func TestClashes(t *testing.T) {
 	}
 	time.Sleep(50 * time.Millisecond)
 	os.Remove(os.Getenv("NOTE"))
+}
+
+// TestServer does not notice when its port is taken, and would then ask the server of another process.
+func TestServer(t *testing.T) {
+	const address = "127.0.0.1:23922"
+	if listener, err := net.Listen("tcp", address); err == nil {
+		os.WriteFile(os.Getenv("NOTE"), []byte(strconv.Itoa(os.Getpid())), 0o666)
+		defer time.Sleep(200 * time.Millisecond)
+		go func() {
+			for connection, err := listener.Accept(); err == nil; connection, err = listener.Accept() {
+				connection.Write([]byte{byte(Sum(2, 3))})
+			}
+		}()
+	}
+	got := []byte{0}
+	if connection, err := net.Dial("tcp", address); err == nil {
+		connection.Read(got)
+	}
+	if got[0] != 5 {
+		t.Fatal("wrong sum")
+	}
 }
 
 func TestHatesGuards(t *testing.T) {

@@ -14,6 +14,7 @@ use crate::compile::{self, Built, PlainBuild};
 use crate::error::{Code, Error, Result};
 use crate::execute::dependents;
 use crate::go::packages::Package;
+use crate::instrument::Effects;
 use crate::lab::{Lab, Program};
 
 /// A caller often puts one mutant to many tests in turn, so the latest builds are kept.
@@ -28,6 +29,10 @@ pub struct Target<'a> {
     pub is_hooked: bool,
     /// Some of its functions record nothing.
     pub is_opaque: bool,
+    /// Some function in it may use a fixed port.
+    pub names_a_port: bool,
+    /// The arguments with which its tests were seen to use one.
+    pub on_fixed_ports: RefCell<HashSet<Vec<String>>>,
     original: OnceCell<Utf8PathBuf>,
 }
 
@@ -143,12 +148,18 @@ impl<'a> Target<'a> {
     fn new(lab: &Lab<'a>, package: &'a Package, guarded: Option<Utf8PathBuf>, is_hooked: bool) -> Self {
         let (workspace, discovery) = (lab.workspace, lab.guards.discovery);
         let linked = discovery.scope.graph.test_closure(package);
+        let paths: HashSet<_> = linked.iter().map(|one| &one.import_path).collect();
+        let files = discovery.files.iter().filter(|file| paths.contains(&file.package));
+        let effects =
+            files.flat_map(|file| &file.analysis.functions).map(|function| Effects(function.effects));
         Self {
             package,
             program: Program::of_package(workspace, package, &linked),
             guarded,
             is_hooked,
             is_opaque: !is_hooked || linked.iter().any(|one| discovery.opaque.contains(&one.import_path)),
+            names_a_port: effects.fold(Effects::default(), Effects::and).uses_a_fixed_port(),
+            on_fixed_ports: RefCell::default(),
             original: OnceCell::new(),
         }
     }

@@ -11,6 +11,7 @@ use super::bench::{Bench, Target};
 use crate::api::options::TEN_MINUTES;
 use crate::api::results::{Artifact, Change};
 use crate::error::Result;
+use crate::instrument::Effects;
 use crate::lab::{Budget, EditedFile, Extras, Ran, Trial, Turn};
 use crate::probe::Suite;
 use crate::process::{Environment, Usage};
@@ -75,6 +76,29 @@ impl<'a> Trials<'a, '_> {
     pub async fn turn(&self, is_alone: bool) -> Turn<'a> {
         let lab = self.bench.lab;
         if is_alone { lab.exclusive_turn().await } else { lab.turn(&self.target.program, true).await }
+    }
+
+    /// Two tests on one fixed port would fail, or one would get its answers from the other's server. So once some
+    /// arguments are seen to lead to such a port, their tests run with nothing beside them.
+    pub async fn run_in_turn(&self, subject: Subject<'_>) -> Result<Ran> {
+        let (target, args) = (self.target, &self.terms.args);
+        loop {
+            let is_alone = match subject.arming {
+                Some(_) => target.on_fixed_ports.borrow().contains(args),
+                None => target.names_a_port,
+            };
+            let turn = self.turn(is_alone).await;
+            let ran = self.run(subject, &Usage::default(), &turn).await?;
+            if turn.is_exclusive() || !self.effects_seen(&ran).uses_a_fixed_port() {
+                return Ok(ran);
+            }
+            target.on_fixed_ports.borrow_mut().insert(args.clone());
+        }
+    }
+
+    /// What the functions that recorded their entry may do.
+    pub fn effects_seen(&self, ran: &Ran) -> Effects {
+        Effects::of(&ran.log.all_hits().collect::<Vec<_>>(), &self.bench.lab.guards.functions)
     }
 
     /// `usual` is what the tests use with no mutant, as far as that is known. It sets the memory limit.
