@@ -6,8 +6,10 @@ use camino::Utf8PathBuf;
 
 use super::spelling::way_to_root;
 use crate::config::Settings;
+use crate::engine;
+use crate::error::Result;
 use crate::event::Event;
-use crate::report::documents::RunReport;
+use crate::report::documents::{CatalogDocument, RunReport};
 use crate::report::movement::Movement;
 use crate::report::state::RunState;
 use crate::terminal::board::Board;
@@ -33,7 +35,7 @@ pub struct Flags {
 /// Hands each event, in order, to the run's state and to what is shown of it.
 pub struct Dispatcher {
     state: Mutex<RunState>,
-    progress: Progress,
+    progress: Option<Progress>,
 }
 
 impl Dispatcher {
@@ -53,19 +55,31 @@ impl Dispatcher {
         Self::showing(Progress::new(console, Board::default(), None))
     }
 
+    /// For work beside a run, which has given the same warnings.
+    pub fn silent() -> Self {
+        Self { state: Mutex::new(RunState::starting_now()), progress: None }
+    }
+
     fn showing(progress: Progress) -> Self {
-        Self { state: Mutex::new(RunState::starting_now()), progress }
+        Self { progress: Some(progress), ..Self::silent() }
+    }
+
+    /// Has the engine find the mutants. After a failure it can be asked again, and repeats no warning.
+    pub async fn list(&self, settings: &Settings) -> Result<CatalogDocument> {
+        engine::list(settings.clone(), &|event| self.handle(event)).await?;
+        Ok(std::mem::replace(&mut *self.state.lock().unwrap(), RunState::starting_now())
+            .into_catalog(settings))
     }
 
     pub fn handle(&self, event: Event) {
-        self.progress.observe(&event);
-        if let Some(news) = self.state.lock().unwrap().apply(event) {
-            self.progress.show(news);
+        self.progress.iter().for_each(|progress| progress.observe(&event));
+        if let (Some(news), Some(progress)) = (self.state.lock().unwrap().apply(event), &self.progress) {
+            progress.show(news);
         }
     }
 
     pub fn advance(&self, done: usize, total: usize) {
-        self.progress.advance(done, total);
+        self.progress.iter().for_each(|progress| progress.advance(done, total));
     }
 
     pub fn finish(self) -> RunState {

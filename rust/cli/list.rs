@@ -14,7 +14,7 @@ use crate::report::documents::to_json;
 use crate::terminal::text::BOLD;
 use crate::terminal::{STANDARD_OUTPUT, listing};
 use crate::workspace::{WhenBusy, Workspace};
-use crate::{changes, discover, engine};
+use crate::{changes, discover};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -41,12 +41,10 @@ pub async fn list(start: &Utf8Path, args: &Args) -> Result<u8> {
     let mut settings = Settings::load(start)?;
     args.selection.apply(&mut settings);
     changes::resolve(&mut settings).await?;
-    let dispatcher = Dispatcher::plain(None);
-    match interruptible(engine::list(settings.clone(), &|event| dispatcher.handle(event))).await {
+    let mut document = match interruptible(Dispatcher::plain(None).list(&settings)).await {
         Ok(listed) => listed?,
         Err(code) => return Ok(code),
-    }
-    let mut document = dispatcher.finish().into_catalog(&settings);
+    };
     document.mutants.retain(|mutant| settings.narrowing.is_in_shard(&mutant.id));
     if args.shape.json {
         print_document(&to_json(&document))?;

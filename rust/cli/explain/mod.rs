@@ -18,6 +18,7 @@ use crate::catalog::rules::Profile;
 use crate::catalog::{Mutant, Skip};
 use crate::config::Settings;
 use crate::error::{Code, Error, Result};
+use crate::files;
 use crate::go::naming::is_test;
 use crate::paths::pattern_for;
 use crate::report::documents::RunReport;
@@ -28,7 +29,6 @@ use crate::terminal::story::{Entry, Teller};
 use crate::terminal::text::{count, printable};
 use crate::terminal::{STANDARD_ERROR, STANDARD_OUTPUT, listing};
 use crate::wording::patch::patch;
-use crate::{engine, files};
 use memory::Memory;
 use target::{Place, Target};
 
@@ -209,15 +209,13 @@ async fn list(mut settings: Settings, path: Option<&str>) -> Result<(Vec<Mutant>
     settings.start = settings.root.directory.clone();
     settings.packages.extend(path.map(pattern_for));
     let dispatcher = Dispatcher::plain(None);
-    let handle = |event| dispatcher.handle(event);
-    match engine::list(settings.clone(), &handle).await {
+    let mut catalog = match dispatcher.list(&settings).await {
         // Nothing in the file's directory is mutated, and the whole module's skips say why.
         Err(error) if error.code == Code::EmptySelection && path.is_some() => {
-            engine::list(Settings { packages: Vec::new(), ..settings.clone() }, &handle).await?
+            dispatcher.list(&Settings { packages: Vec::new(), ..settings }).await?
         }
         listed => listed?,
-    }
-    let mut catalog = dispatcher.finish().into_catalog(&settings);
+    };
     catalog.mutants.retain(|mutant| path.is_none_or(|path| mutant.path == path));
     catalog.skips.retain(|skip| path == Some(&skip.path));
     Ok((catalog.mutants, catalog.skips))
