@@ -36,8 +36,8 @@ pub struct Board {
     pub cached: usize,
     /// How many have each `Standing`.
     tally: [usize; Standing::Unscored as usize + 1],
-    /// When the first mutant ran, and how many have had an answer from a process since.
-    pace: Option<(Duration, usize)>,
+    /// When the first mutant ran, and then when each had an answer from a process.
+    pace: Vec<Duration>,
     pub workers: Vec<Option<Task>>,
     /// Each with a word for its state. The latest comes first.
     pub survivors: VecDeque<(usize, &'static str)>,
@@ -100,7 +100,7 @@ impl Board {
                     matches!(self.standings.get(mutant), Some(Standing::Waiting | Standing::Cheap))
                 };
                 if let Some(mutant) = mutant.filter(is_untried) {
-                    self.pace.get_or_insert((self.elapsed, 0));
+                    self.pace.extend(self.pace.is_empty().then_some(self.elapsed));
                     self.stand(mutant, Standing::Tried);
                 }
             }
@@ -145,7 +145,7 @@ impl Board {
         };
         // Its second round is an answer too.
         if self.awaited.remove(&mutant) && self.standings[mutant] == Standing::Withstood {
-            self.pace.iter_mut().for_each(|(_, answers)| *answers += 1);
+            self.pace.push(self.elapsed);
         }
         if self.stand(mutant, standing) <= Standing::Withstood {
             self.judged += 1;
@@ -170,11 +170,9 @@ impl Board {
         let earlier = std::mem::replace(&mut self.standings[mutant], standing);
         self.tally[earlier as usize] -= 1;
         self.tally[standing as usize] += 1;
-        match (earlier, &mut self.pace) {
-            (Standing::Tried, Some((_, answers))) => *answers += 1,
-            (Standing::Withstood | Standing::Survived, _) => {
-                self.survivors.retain(|listed| listed.0 != mutant)
-            }
+        match earlier {
+            Standing::Tried => self.pace.push(self.elapsed),
+            Standing::Withstood | Standing::Survived => self.survivors.retain(|listed| listed.0 != mutant),
             _ => {}
         }
         earlier
@@ -194,14 +192,16 @@ impl Board {
         crate::report::figures::percent(detected, self.survived())
     }
 
+    /// Goes by as many of the latest answers as are still to come, since the last mutants are often unlike the first.
     pub fn time_left(&self) -> Option<Duration> {
-        let (since, answers) = self.pace.filter(|&(_, answers)| answers >= LEAST_SAMPLE)?;
+        let answers = self.pace.len().checked_sub(1).filter(|&answers| answers >= LEAST_SAMPLE)?;
         let is_resting =
             |&&mutant: &&usize| matches!(self.standings[mutant], Standing::Cheap | Standing::Withstood);
         let open = self.count(Standing::Waiting)
             + self.count(Standing::Tried)
             + self.awaited.iter().filter(is_resting).count();
-        (open > 0).then(|| (self.elapsed - since).mul_f64(open as f64 / answers as f64))
+        let sample = open.clamp(LEAST_SAMPLE, answers);
+        (open > 0).then(|| (self.elapsed - self.pace[answers - sample]).mul_f64(open as f64 / sample as f64))
     }
 
     /// Such as "412 of 690, about 8 s left".
@@ -303,6 +303,17 @@ pub(super) mod tests {
             under_way("m.go").status(),
             "0:10 execute, 20 of 100, about 25 s left, score so far 75.0%"
         );
+    }
+
+    #[test]
+    fn the_time_left_follows_the_latest_pace() {
+        let mut board = under_way("m.go");
+        for mutant in 20..55 {
+            board.elapsed += Duration::from_secs(if mutant < 45 { 0 } else { 20 });
+            board.observe(&Event::StartedTestProcess { worker: 0, suite: "m".into(), mutant: Some(mutant) });
+            board.observe(&judged(mutant, Outcome::Killed));
+        }
+        assert_eq!(board.time_left(), Some(Duration::from_secs(100)));
     }
 
     #[test]
