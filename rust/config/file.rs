@@ -48,7 +48,11 @@ impl Mutation {
         if let Some(call) = self.skip_calls.iter().find(|call| !call.get_ref().contains(char::is_alphabetic))
         {
             let cause = format!("`{call}` in `skip_calls` names no function, and would skip every call");
-            return Err(Fault::new(call, cause, "name a package, a type or a function; see docs/skips.md"));
+            return Err(Fault::new(
+                call,
+                cause,
+                "name a package, a type or a function, such as `zap.Logger`",
+            ));
         }
         match self.mutators.iter().find(|package| package.get_ref().trim().is_empty()) {
             Some(empty) => Err(Fault::new(empty, "an entry of `mutators` is empty", "name a Go package")),

@@ -37,7 +37,7 @@ pub fn parse(bytes: &[u8], name: &str, warnings: &mut Vec<Warning>) -> Result<La
         Error::new(
             Code::BadGremlinsSetting,
             format!("{name}: {cause}"),
-            "docs/gremlins.md shows the file's form",
+            "correct the file, whose settings stand under keys such as `unleash:` and `mutants:`",
         )
     };
     // A tag or a pattern such as `n` or `010` is text.
