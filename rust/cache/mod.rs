@@ -9,6 +9,8 @@ mod journal;
 mod keys;
 mod shelf;
 mod store;
+#[cfg(test)]
+mod tests;
 pub mod upkeep;
 
 pub use inputs::Inputs;

@@ -227,7 +227,7 @@ mod tests {
     fn a_loop_is_endless_only_past_both_its_steps_and_a_quarter_second() {
         let busy = |milliseconds| Usage { cpu: Duration::from_millis(milliseconds), ..Usage::default() };
         assert_eq!(review(busy(260), 0, 10_000_001), Some(Overrun::Steps));
-        assert_eq!(review(busy(240), 0, 10_000_001), None);
+        assert_eq!(review(busy(250), 0, 10_000_001), None);
         assert_eq!(review(busy(260), 0, 10_000_000), None);
     }
 
@@ -313,6 +313,30 @@ mod tests {
         assert_eq!(overruns(Budget::default(), true)[..3], [None, None, Some(Overrun::Stuck)]);
         let limited = Budget::default().with_timeout(limit);
         assert_eq!(overruns(limited, false), [None, None, None, Some(Overrun::Timeout(limit))]);
+    }
+
+    #[test]
+    fn each_wait_for_a_turn_is_forgiven_once() {
+        let budget = Budget::default().with_timeout(SECOND);
+        let mut watchdog = Watchdog::new(&budget);
+        let overruns = [(5, true), (9, true), (10, false), (11, false)].map(|(seconds, is_waiting)| {
+            let usage = Usage { idle: seconds * SECOND, fair: seconds * SECOND, ..Usage::default() };
+            watchdog.review(&usage, Some(Progress { is_waiting, ..Progress::default() }), &|_| false)
+        });
+        assert_eq!(overruns, [None, None, None, Some(Overrun::Timeout(SECOND))]);
+    }
+
+    #[test]
+    fn a_process_is_stuck_only_after_five_times_its_usual_wait() {
+        let budget = Budget { whole: Cost { idle: SECOND, ..Cost::default() }, ..Budget::default() };
+        let after = |idle| {
+            Watchdog::new(&budget).review(
+                &Usage { idle, idle_streak: idle, ..Usage::default() },
+                None,
+                &|_| true,
+            )
+        };
+        assert_eq!([5050, 5051].map(Duration::from_millis).map(after), [None, Some(Overrun::Stuck)]);
     }
 
     #[test]

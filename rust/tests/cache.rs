@@ -172,12 +172,6 @@ fn verdicts(report: &Value) -> Vec<[&Value; 5]> {
         .collect()
 }
 
-/// The cache is the project's own, since the shared one outlives a run of these tests.
-fn judged_afresh(project: &Project) -> usize {
-    let mut run = project.command("run --json --report none --operator add-to-sub");
-    fresh(&finish(run.env("GO_MUTANTS_CACHE_DIR", private_cache(project))).document()).len()
-}
-
 /// Any edit may move the line that one test asks for. Another hands on a variable, so its unasserted survivor is
 /// confirmed again when a test that uses variables is edited.
 fn fresh_and_independent(report: &Value) -> Vec<&str> {
@@ -297,34 +291,6 @@ fn a_new_fuzz_seed_or_a_new_check_for_leaks_reopens_a_survivor() {
     assert_eq!(outcomes(), "survived killed");
     project.write("testdata/fuzz/FuzzOver/ten", "go test fuzz v1\nint(10)\n");
     assert_eq!(outcomes(), "killed killed");
-}
-
-#[test]
-fn line_numbers_matter_only_to_tests_that_got_as_far_as_asking() {
-    let project = Project::new(&[("go.mod", "module located.test\n\ngo 1.22\n"), SUM, SUM_TEST]);
-    let reopened_by_an_edit = |condition: &str| {
-        let test = format!(
-            "package m\n\nimport (\n\t\"runtime/debug\"\n\t\"testing\"\n)\n\n\
-             func init() {{\n\tif testing.Testing() == {condition} {{\n\t\tdebug.Stack()\n\t}}\n}}\n"
-        );
-        project.write("where_test.go", &test);
-        [1, 2].map(|n| {
-            project.write("other.go", &format!("package m\n\nfunc other() int {{ return {n} }}\n"));
-            judged_afresh(&project)
-        })
-    };
-    assert_eq!([reopened_by_an_edit("false"), reopened_by_an_edit("true")], [[1, 0], [1, 1]]);
-}
-
-#[test]
-fn a_file_that_no_test_reads_matters_only_where_assembly_could_include_it() {
-    let project = Project::new(&[("go.mod", "module included.test\n\ngo 1.22\n"), SUM, SUM_TEST]);
-    let reopened_by = |name: &str, text: &str| {
-        project.write(name, text);
-        judged_afresh(&project)
-    };
-    assert_eq!([reopened_by("inc/a.h", "// 1\n"), reopened_by("inc/a.h", "// 2\n")], [1, 0]);
-    assert_eq!([reopened_by("a.s", "#include \"inc/a.h\"\n"), reopened_by("inc/a.h", "// 3\n")], [1, 1]);
 }
 
 #[cfg(unix)]

@@ -30,6 +30,11 @@ impl Cached {
         finish(&mut self.command(args)).document()
     }
 
+    fn is_reopened_by(&self, name: &str, text: &str) -> bool {
+        self.project.write(name, text);
+        self.run("")["summary"]["cached"] == 0
+    }
+
     fn outcomes(&self, args: &str) -> String {
         column(&self.run(args)["mutants"], "outcome").join(" ")
     }
@@ -94,6 +99,46 @@ fn a_setting_in_the_go_command_s_own_file_starts_afresh() {
         finish(cached.command("").env("GOENV", settings)).document()["summary"]["cached"].clone()
     };
     assert_eq!(["-DN=1", "-DN=1", "-DN=2"].map(reused_with), [0, 1, 0]);
+}
+
+#[test]
+fn line_numbers_matter_only_to_tests_that_got_as_far_as_asking() {
+    let cached = Cached::new(&[SUM, SUM_TEST]);
+    let reopened_by_edits = |condition: &str| {
+        let asks = format!("func init() {{ if testing.Testing() == {condition} {{ debug.Stack() }} }}\n");
+        cached.project.write("where_test.go", &(test_file("runtime/debug", "") + &asks));
+        [1, 2].map(|n| {
+            cached.is_reopened_by("other.go", &format!("package m\n\nfunc other() int {{ return {n} }}\n"))
+        })
+    };
+    assert_eq!(["false", "true"].map(reopened_by_edits), [[true, false], [true, true]]);
+}
+
+#[test]
+fn a_file_that_no_test_reads_matters_only_where_assembly_could_include_it() {
+    let cached = Cached::new(&[SUM, SUM_TEST]);
+    let edits = [
+        ("inc/a.h", "// 1\n"),
+        ("inc/a.h", "// 2\n"),
+        ("a.s", "#include \"inc/a.h\"\n"),
+        ("inc/a.h", "// 3\n"),
+    ];
+    assert_eq!(edits.map(|(name, text)| cached.is_reopened_by(name, text)), [true, false, true, true]);
+}
+
+#[test]
+fn an_inconclusive_verdict_is_not_reused() {
+    // Only with the mutant, it fails in every third run.
+    let body = r#"if Sum(2, 3) == 5 { return }
+        note := os.Getenv("OUTSIDE") + "/runs"
+        runs, _ := os.ReadFile(note)
+        os.WriteFile(note, append(runs, '.'), 0o666)
+        if len(runs)%3 == 0 { t.Fail() }"#;
+    let cached = Cached::new(&[SUM, ("x_test.go", &test_file("os", body))]);
+    for _ in 0..2 {
+        let mutant = &cached.run("")["mutants"][0];
+        assert!(mutant["outcome"] == "inconclusive" && mutant["cached"] == false, "{mutant:#}");
+    }
 }
 
 #[test]
