@@ -102,9 +102,7 @@ pub async fn verify(
         let ran = test(patterns, Some(&lab.edited_file(mutant)), &budget, alone).await?;
         Ok::<_, Error>(match ran.passed() {
             true => Truth::Survived,
-            false if ran.output.contains("[build failed]") || ran.output.contains("[setup failed]") => {
-                Truth::DoesNotCompile
-            }
+            false if says_a_build_failed(&ran.output) => Truth::DoesNotCompile,
             false => Truth::Detected,
         })
     };
@@ -114,6 +112,12 @@ pub async fn verify(
         Ok(())
     };
     stream::iter(claims.iter().enumerate()).map(Ok).try_for_each_concurrent(settings.jobs.get(), &check).await
+}
+
+/// What a test logs, such as the words of a go command of its own, is indented.
+fn says_a_build_failed(output: &str) -> bool {
+    let mut own_lines = output.lines().filter(|line| !line.starts_with(' '));
+    own_lines.any(|line| line.contains("[build failed]") || line.contains("[setup failed]"))
 }
 
 /// The packages that `go test` says have failed, and that link nothing mutated. They fail no run either.
@@ -155,5 +159,20 @@ fn with_room_for_go(settings: &Settings, baseline: &Usage) -> Settings {
         timeout: settings.timeout.map(|limit| Timeout(limit.0.saturating_add(2 * baseline.fair))),
         memory: settings.memory.map(|limit| Memory(limit.0.saturating_add(2 * baseline.peak_memory))),
         ..settings.clone()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::says_a_build_failed;
+
+    #[test]
+    fn a_build_failure_that_a_test_logs_is_a_detection() {
+        assert!(
+            ["FAIL\tm [build failed]", "# m\nFAIL\tm [setup failed]\n"].into_iter().all(says_a_build_failed)
+        );
+        assert!(!says_a_build_failed(
+            "--- FAIL: TestA\n    a_test.go:9: FAIL\tx [build failed]\nFAIL\tm\t0.1s\n"
+        ));
     }
 }
