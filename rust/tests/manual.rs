@@ -26,7 +26,7 @@ fn each_command_in_the_manual_succeeds_on_the_demo() {
     let (cache, program) = (private_cache(&project), Path::new(env!("CARGO_BIN_EXE_go-mutants")));
     let shell = |script: &str| {
         let ours = project.command("");
-        let mut sh = Command::new("sh");
+        let mut sh = Command::new("bash");
         for (name, value) in ours.get_envs() {
             match value {
                 Some(value) => sh.env(name, value),
@@ -34,7 +34,7 @@ fn each_command_in_the_manual_succeeds_on_the_demo() {
             };
         }
         let path = format!("{}:{}", program.parent().unwrap().display(), std::env::var("PATH").unwrap());
-        sh.args(["-ec", &script.replace("~/", "\"$OUTSIDE\"/")]).current_dir(&project.top);
+        sh.args(["-eo", "pipefail", "-c", &script.replace("~/", "\"$OUTSIDE\"/")]).current_dir(&project.top);
         sh.env("PATH", path)
             .env("GO_MUTANTS_CACHE_DIR", &cache)
             .env("GIT_COMMITTER_DATE", "2020-01-01T00:00:00Z");
@@ -64,4 +64,14 @@ fn each_command_in_the_manual_succeeds_on_the_demo() {
         }
     }
     assert!(count > 20);
+}
+
+#[test]
+fn a_module_can_import_the_go_package_as_the_manual_says() {
+    let program = "package main\n\nimport \"gomutants\"\n\nfunc main() { _ = gomutants.Open }\n";
+    let project = Project::new(&[("go.mod", "module user.test\n\ngo 1.24\n"), ("main.go", program)]);
+    let manual = fs::read_to_string(repository().join("docs/api.md")).unwrap();
+    let command = manual.lines().find(|line| line.starts_with("go mod edit")).unwrap();
+    project.tool(&command.replace("/path/to/go-mutants", repository().to_str().unwrap()));
+    project.tool("go run .");
 }
