@@ -10,7 +10,7 @@ mod compile;
 pub mod config;
 mod discover;
 pub mod doctor;
-pub mod engine;
+mod engine;
 pub mod error;
 pub mod event;
 mod execute;

@@ -99,6 +99,11 @@ async fn other_files_are_data_unless_a_program_is_made_of_them() {
         ("data code all command", "package m\nimport _ \"embed\"\n//go:embed a.txt\nvar A string\n");
     assert_eq!(module.changed_by("a.txt", "1").await, data);
     assert_eq!(module.changed_by("a.txt", "2").await, data);
+    files::create_directory(module.root.join("empty")).unwrap();
+    assert_eq!(module.changed_by("a.txt", "2").await, data);
+    std::fs::rename(&module.root, module.root.with_file_name("moved")).unwrap();
+    module.root.set_file_name("moved");
+    assert_eq!(module.changed_by("a.txt", "2").await, "");
     assert_eq!(module.changed_by("testdata/a.txt", "1").await, format!("{data} document"));
     assert_eq!(module.changed_by("testdata/go.mod", "module a\n").await, format!("{data} document"));
     assert_eq!(module.changed_by("include/a.h", "\n").await, format!("{data} document"));

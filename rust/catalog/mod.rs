@@ -1,6 +1,7 @@
 //! Mutants and skips as plain data, apart from how they are found or judged.
 
 pub mod edit;
+pub mod prefix;
 pub mod rules;
 
 use std::collections::BTreeMap;

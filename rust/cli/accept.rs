@@ -3,26 +3,24 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use camino::{Utf8Path, Utf8PathBuf};
-use toml_edit::TableLike;
 
 use super::census::take_census;
 use super::display::Dispatcher;
 use super::exit::SUCCESS;
 use super::signals::interruptible;
-use crate::catalog::Mutant;
+use crate::catalog::{Mutant, prefix};
 use crate::config::Settings;
 use crate::config::policy::short_id;
 use crate::error::{Code, Error, Result};
-use crate::policy::census;
-use crate::policy::edit::{self, Change, text_of};
 use crate::policy::import::{self, Places};
+use crate::policy::{census, edit, rows};
 use crate::report::documents::Status;
 use crate::report::gates::RowState;
 use crate::report::history::History;
 use crate::terminal::STANDARD_OUTPUT;
-use crate::terminal::text::printable;
 use crate::verdict::Outcome;
 use crate::wording::edit::brief;
+use crate::wording::inert::printable;
 use crate::wording::{self, count};
 use crate::{engine, files};
 
@@ -111,20 +109,17 @@ fn objection(mutant: &Mutant, outcomes: &HashMap<String, Outcome>) -> Option<Str
 
 /// The one of some mutants whose ID starts with `typed`.
 fn only<T>(typed: &str, mutants: impl IntoIterator<Item = T>, id: impl Fn(&T) -> &str) -> Result<Option<T>> {
-    let mut alike = mutants.into_iter().filter(|mutant| id(mutant).starts_with(typed));
-    match (alike.next(), alike.count()) {
-        (found, 0) => Ok(found),
-        (_, more) => {
-            let cause = format!("{} mutants have an ID that starts with `{typed}`", more + 1);
-            Err(Error::new(Code::NoSuchMutant, cause, "give more of the ID"))
-        }
-    }
+    prefix::sole(
+        typed,
+        mutants.into_iter().filter(|mutant| id(mutant).starts_with(typed)),
+        Code::NoSuchMutant,
+    )
 }
 
 /// The latest verdict on a mutant serves if it is a survival in a file that is as it was. Any other
 /// mutant is judged now.
 async fn accept_ids(settings: &Settings, typed: &[String], reason: &str) -> Result<()> {
-    let mut sought: Vec<_> = typed.iter().map(|id| id.trim().to_lowercase()).collect();
+    let mut sought: Vec<_> = typed.iter().map(|id| prefix::normalised(id)).collect();
     if sought.iter().any(String::is_empty) {
         return Err(Error::new(
             Code::NoSuchMutant,
@@ -155,7 +150,7 @@ async fn accept_ids(settings: &Settings, typed: &[String], reason: &str) -> Resu
     if !doubtful.is_empty() {
         survivors.extend(survivors_now(settings, &doubtful).await?);
     }
-    let replaced = record(settings, survivors.iter().map(|mutant| (mutant, reason)), true)?;
+    let replaced = rows::add(settings, survivors.iter().map(|mutant| (mutant, reason)), true)?;
     for mutant in &survivors {
         let verb = if replaced.contains(&mutant.id) { "Gave a new reason for" } else { "Accepted" };
         say(format!("{verb} {}", describe(mutant)));
@@ -203,39 +198,10 @@ async fn accept_list(settings: &Settings, list: &Utf8Path, fallback: Option<&str
         }
     }
     let distinct = survivors.iter().map(|(mutant, _)| &mutant.id).collect::<HashSet<_>>().len();
-    let known = record(settings, survivors, false)?.len();
+    let known = rows::add(settings, survivors, false)?.len();
     let (added, left_out) = (count(distinct - known, "row"), count(left_out, "line"));
     say(format!("Added {added} to the ledger; {known} already there, {left_out} left out"));
     Ok(())
-}
-
-/// Adds the rows, and gives the IDs of the mutants that had one already.
-fn record<'a>(
-    settings: &Settings,
-    survivors: impl IntoIterator<Item = (&'a Mutant, &'a str)>,
-    replace_reasons: bool,
-) -> Result<HashSet<String>> {
-    let mut new = BTreeMap::new();
-    for (mutant, reason) in survivors {
-        new.entry(short_id(&mutant.id)).or_insert((mutant, reason));
-    }
-    let mut known = HashSet::new();
-    edit::rewrite(settings, edit::LEDGER, |rows| {
-        let change = |row: &&dyn TableLike| match new.remove(short_id(&text_of(*row, "id").to_lowercase())) {
-            Some((mutant, reason)) if known.insert(mutant.id.clone()) && replace_reasons => {
-                Change::Set("reason", reason.into())
-            }
-            _ => Change::Keep,
-        };
-        let changes = rows.iter().map(change).collect();
-        let mut new: Vec<_> = new.into_values().collect();
-        new.sort_by_key(|(mutant, _)| (&mutant.path, mutant.start_byte));
-        let row = |(Mutant { id, path, rule, .. }, reason): (&Mutant, &str)| {
-            vec![("id", id.into()), ("path", path.into()), ("rule", rule.into()), ("reason", reason.into())]
-        };
-        (changes, new.into_iter().map(row).collect())
-    })?;
-    Ok(known)
 }
 
 /// Goes by the code and the tests as they are now: a kill in the history may since have lost its test.
@@ -260,14 +226,10 @@ async fn prune(settings: &Settings) -> Result<()> {
                     }
                 },
             };
-            dropped.insert(&row.id, format!("Dropped {name}: {why}"));
+            dropped.insert(row.id.as_str(), format!("Dropped {name}: {why}"));
         }
     }
-    let change = |row: &&dyn TableLike| match dropped.contains_key(&text_of(*row, "id").to_lowercase()) {
-        true => Change::Remove,
-        false => Change::Keep,
-    };
-    edit::rewrite(settings, edit::LEDGER, |rows| (rows.iter().map(change).collect(), Vec::new()))?;
+    rows::remove(settings, |id| dropped.contains_key(id))?;
     dropped.values().for_each(say);
     say(format!("The ledger has {}", count(settings.ledger.len() - dropped.len(), "row")));
     Ok(())

@@ -10,7 +10,7 @@ use crate::cache::upkeep::{self, DAY, DAYS_KEPT, Part};
 use crate::config::Settings;
 use crate::error::Result;
 use crate::terminal::STANDARD_OUTPUT;
-use crate::terminal::text::printable;
+use crate::wording::inert::printable;
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -10,7 +10,7 @@ use crate::files;
 use crate::formats::{self, Subject, Thresholds, directory};
 use crate::report::documents::RunReport;
 use crate::terminal::STANDARD_OUTPUT;
-use crate::terminal::text::printable;
+use crate::wording::inert::printable;
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -7,7 +7,8 @@ use crate::doctor::{self, Health};
 use crate::error::{Code, Error, Result};
 use crate::report::documents::to_json;
 use crate::terminal::Console;
-use crate::terminal::text::{GREEN, RED, YELLOW, printable};
+use crate::terminal::text::{GREEN, RED, YELLOW};
+use crate::wording::inert::printable;
 
 #[derive(clap::Args)]
 pub struct Args {

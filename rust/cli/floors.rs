@@ -13,8 +13,8 @@ use crate::policy::edit::{self, Change, text_of};
 use crate::report::documents::{RunReport, Status};
 use crate::report::gates::{FloorState, Standing};
 use crate::report::history::{Entry, History};
-use crate::terminal::text::printable;
 use crate::terminal::{STANDARD_OUTPUT, gates};
+use crate::wording::inert::printable;
 use crate::wording::name_some;
 use crate::{files, policy};
 

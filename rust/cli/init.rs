@@ -11,7 +11,7 @@ use crate::error::{Code, Error, OnPath, Result};
 use crate::go::root::Root;
 use crate::templates::{self, Ci, File, GITLAB_ENTRY, GITLAB_INCLUDE, Origin};
 use crate::terminal::STANDARD_OUTPUT;
-use crate::terminal::text::printable;
+use crate::wording::inert::printable;
 use crate::{checkout, files, paths};
 
 #[derive(clap::Args)]

@@ -1,4 +1,4 @@
-//! Joins the command line, the engine and the terminal, and alone chooses exit codes.
+//! Joins the command line, the engine and the terminal, and ends with an exit code.
 
 mod accept;
 mod args;

@@ -11,8 +11,8 @@ use crate::error::{Code, Error, Result};
 use crate::report::documents::RunReport;
 use crate::report::figures::Figures;
 use crate::terminal::STANDARD_OUTPUT;
-use crate::terminal::text::printable;
 use crate::wording::count;
+use crate::wording::inert::printable;
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -1,5 +1,6 @@
 //! The flags that choose the mutants, for `run` and `list`.
 
+use crate::catalog::prefix;
 use crate::catalog::rules::Profile;
 use crate::config::Settings;
 use crate::config::narrowing::Narrowing;
@@ -55,7 +56,7 @@ impl Selection {
         settings.exclude.extend(self.exclude.iter().cloned());
         (settings.narrowing, settings.tier) = (self.narrowing.clone(), self.tier);
         settings.packages.clone_from(&self.packages);
-        settings.mutants = self.mutant.iter().map(|prefix| prefix.to_lowercase()).collect();
+        settings.mutants = self.mutant.iter().map(|typed| prefix::normalised(typed)).collect();
         settings.build_flags.extend(self.tags.as_ref().map(|tags| format!("-tags={tags}")));
         settings.build_flags.extend(self.race.then(|| "-race".to_owned()));
     }

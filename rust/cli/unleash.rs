@@ -16,8 +16,8 @@ use crate::gremlins::output;
 use crate::gremlins::results::{Results, Shortfall};
 use crate::report::documents::to_json;
 use crate::report::history::History;
-use crate::terminal::text::count;
 use crate::terminal::{STANDARD_ERROR, STANDARD_OUTPUT, print_warning};
+use crate::wording::count;
 use crate::{changes, engine, files};
 
 #[derive(clap::Args)]

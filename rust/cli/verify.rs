@@ -13,9 +13,9 @@ use crate::engine::{self, Truth};
 use crate::error::{Code, Error, Result};
 use crate::report::documents::RunReport;
 use crate::report::history::History;
-use crate::terminal::text::count;
 use crate::terminal::{STANDARD_OUTPUT, listing};
 use crate::verdict::Outcome;
+use crate::wording::count;
 
 #[derive(clap::Args)]
 pub struct Args {

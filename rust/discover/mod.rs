@@ -14,7 +14,7 @@ use std::collections::{BTreeSet, HashMap};
 use camino::Utf8PathBuf;
 
 use crate::catalog::edit::Edit;
-use crate::catalog::{Catalog, Mutant, Skip, rules};
+use crate::catalog::{Catalog, Mutant, Skip, prefix, rules};
 use crate::config::narrowing::Changes;
 use crate::error::{Code, Error, Result, Warning};
 use crate::files;
@@ -220,14 +220,13 @@ fn fill_catalog(
     prefixes.iter().try_for_each(|prefix| names_one_mutant(prefix, named[prefix.as_str()])).map(|()| sites)
 }
 
-fn names_one_mutant(prefix: &str, matches: usize) -> Result<()> {
-    let (cause, fix) = match matches {
-        1 => return Ok(()),
-        0 => (
-            "no mutant in scope has".to_owned(),
-            "`go-mutants list` shows the IDs; a rule of another profile needs its --profile",
-        ),
-        count => (format!("{count} mutants have"), "give more of the ID"),
-    };
-    Err(Error::new(Code::EmptySelection, format!("{cause} an ID that starts with `{prefix}`"), fix))
+fn names_one_mutant(typed: &str, matches: usize) -> Result<()> {
+    prefix::sole(typed, 0..matches, Code::EmptySelection)?.map(drop).ok_or_else(|| {
+        let fix = "`go-mutants list` shows the IDs; a rule of another profile needs its --profile";
+        Error::new(
+            Code::EmptySelection,
+            format!("no mutant in scope has an ID that starts with `{typed}`"),
+            fix,
+        )
+    })
 }

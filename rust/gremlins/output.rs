@@ -10,7 +10,8 @@ use super::results::{Results, Row};
 use super::status::Status;
 use crate::event::Phase;
 use crate::report::documents::RunReport;
-use crate::terminal::text::{DIM, GREEN, RED, YELLOW, count, place};
+use crate::terminal::text::{DIM, GREEN, RED, YELLOW, place};
+use crate::wording::count;
 
 /// All that follows "Starting...".
 pub fn lines(results: &Results, options: &Options, report: &RunReport) -> String {

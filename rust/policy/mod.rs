@@ -7,6 +7,7 @@ mod extent;
 mod floors;
 pub mod import;
 mod ledger;
+pub mod rows;
 mod survivors;
 #[cfg(test)]
 mod tests;

@@ -2,10 +2,11 @@
 
 use super::commands::profile_of;
 use super::listing::brief;
-use super::text::{BOLD, numbered, printable};
+use super::text::{BOLD, numbered};
 use crate::catalog::rules::Profile;
 use crate::catalog::{Mutant, Skip};
 use crate::wording::edit;
+use crate::wording::inert::printable;
 
 /// The reason that the helper gives when it is asked about a line.
 const NO_RULE: &str = "no-rule";

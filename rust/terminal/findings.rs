@@ -2,11 +2,12 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use super::text::{BOLD, DIM, RED, colour_of, count, diff, place, printable};
+use super::text::{BOLD, DIM, RED, colour_of, diff, place};
 use crate::catalog::Mutant;
 use crate::report::documents::{JudgedMutant, RunReport};
 use crate::wording::findings::{most_useful_first, tests_to_extend};
-use crate::wording::{self, name_some};
+use crate::wording::inert::printable;
+use crate::wording::{self, count, name_some};
 
 /// Up to this many are all shown. Of more, only `MOST_USEFUL` are.
 const FEW: usize = 25;

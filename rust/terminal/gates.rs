@@ -2,10 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use super::text::{BOLD, RED, labelled, percent, printable};
+use super::text::{BOLD, RED, labelled};
 use crate::error::{Code, Warning};
 use crate::report::documents::RunReport;
 use crate::report::gates::{FloorState, Gates, RowState, Standing};
+use crate::wording::inert::printable;
+use crate::wording::percent;
 
 const LEFT_TO_MERGE: &str = "a shard leaves that to `report merge`";
 

@@ -2,11 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use super::text::{BOLD, count, labelled, place, printable};
+use super::text::{BOLD, labelled, place};
 use crate::catalog::{Mutant, Skip, rules};
 use crate::report::documents::{CatalogDocument, Rejection};
-use crate::wording::edit;
+use crate::wording::inert::printable;
 use crate::wording::totals::changed_since;
+use crate::wording::{count, edit};
 
 /// An edit on one line.
 pub fn brief(root: &str, mutant: &Mutant) -> String {

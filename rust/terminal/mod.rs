@@ -17,7 +17,8 @@ use std::io::Write;
 use miette::{GraphicalReportHandler, GraphicalTheme};
 
 use crate::error::{Error, Warning};
-use text::{YELLOW, printable};
+use crate::wording::inert::printable;
+use text::YELLOW;
 
 /// Where text for people goes: standard error while standard output carries a document.
 #[derive(Clone, Copy)]

@@ -10,10 +10,12 @@ use indicatif::{ProgressBar, ProgressStyle};
 
 use super::board::{Board, phase_name, purpose};
 use super::dashboard::Dashboard;
-use super::text::{DIM, count, printable};
+use super::text::DIM;
 use super::{Console, STANDARD_ERROR, is_in_ci, warning_text};
 use crate::event::{Event, Phase};
 use crate::report::state::News;
+use crate::wording::count;
+use crate::wording::inert::printable;
 
 const TICK: Duration = Duration::from_millis(100);
 /// A longer gap between two ticks is a suspension.

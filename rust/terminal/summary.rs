@@ -5,13 +5,14 @@ use camino::Utf8PathBuf;
 use super::board::phase_name;
 use super::commands::Commands;
 use super::listing::brief;
-use super::text::{BOLD, colour_of, labelled, percent, printable};
+use super::text::{BOLD, colour_of, labelled};
 use crate::report::documents::{JudgedMutant, RunReport, Test};
 use crate::report::movement::Movement;
 use crate::verdict::Outcome;
 use crate::wording::findings::{is_finding, test_name};
+use crate::wording::inert::printable;
 use crate::wording::totals::{changed_since, mutants, nonzero, others, score, shard, survivors};
-use crate::wording::{self, name_some};
+use crate::wording::{self, name_some, percent};
 
 const MOST_SKIPPED_NAMED: usize = 20;
 

@@ -5,8 +5,7 @@ use anstyle::{AnsiColor, Style};
 use crate::catalog::Mutant;
 use crate::verdict::Outcome;
 use crate::wording::edit::changed_lines;
-pub use crate::wording::inert::printable;
-pub use crate::wording::{count, percent};
+use crate::wording::inert::printable;
 
 pub const BOLD: Style = Style::new().bold();
 pub const DIM: Style = Style::new().dimmed();

@@ -17,7 +17,8 @@ use super::call::bad_request;
 use super::environment;
 use super::options::{ExecRequest, or_default};
 use super::results::MutantResult;
-use crate::error::Result;
+use crate::catalog::prefix;
+use crate::error::{Code, Result};
 use crate::go::pattern::Pattern;
 use crate::lab::Lab;
 use crate::verdict::{Outcome, Verdict};
@@ -100,15 +101,16 @@ impl<'a> Judge<'a> {
         Ok(self.bench.rejection(case.mutant).map_or(verdict, |words| hearing::rejected(&words)))
     }
 
-    fn find(&self, prefix: &str) -> Result<usize> {
-        let from = &self.ids[self.ids.partition_point(|&(id, _)| id < prefix)..];
-        let cause = match from[..from.partition_point(|(id, _)| id.starts_with(prefix))] {
-            _ if prefix.is_empty() => "the request names no mutant".to_owned(),
-            [(_, mutant)] => return Ok(mutant),
-            [] => format!("no mutant has an ID that starts with `{prefix}`"),
-            ref many => format!("{} mutants have an ID that starts with `{prefix}`", many.len()),
-        };
-        Err(bad_request(cause, "give an ID from the catalogue, or enough of its start"))
+    fn find(&self, typed: &str) -> Result<usize> {
+        let (typed, fix) =
+            (&*prefix::normalised(typed), "give an ID from the catalogue, or enough of its start");
+        if typed.is_empty() {
+            return Err(bad_request("the request names no mutant", fix));
+        }
+        let from = &self.ids[self.ids.partition_point(|&(id, _)| id < typed)..];
+        let named = from.iter().take_while(|(id, _)| id.starts_with(typed)).map(|&(_, mutant)| mutant);
+        prefix::sole(typed, named, Code::BadRequest)?
+            .ok_or_else(|| bad_request(format!("no mutant has an ID that starts with `{typed}`"), fix))
     }
 
     /// Gives the binaries to try, the mutant's own first, and those to fall back on.

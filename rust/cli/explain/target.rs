@@ -4,6 +4,7 @@ use std::fmt::{self, Display};
 
 use camino::{Utf8Path, Utf8PathBuf};
 
+use crate::catalog::prefix;
 use crate::config::Settings;
 use crate::config::values::suggestion;
 use crate::error::{Code, Error, Result};
@@ -38,7 +39,7 @@ impl Display for Place {
 pub fn resolve(start: &Utf8Path, typed: &str) -> Result<(Settings, Target)> {
     let start = files::canonical(start)?;
     if !typed.is_empty() && typed.bytes().all(|byte| byte.is_ascii_hexdigit()) {
-        return Ok((settings_for(&start, &start)?, Target::Id(typed.to_lowercase())));
+        return Ok((settings_for(&start, &start)?, Target::Id(prefix::normalised(typed))));
     }
     let (name, line, column) = split(typed).ok_or_else(|| {
         let cause = format!("`{typed}` is neither a mutant's ID nor a Go file");

@@ -10,7 +10,8 @@ use crate::error::{OnPath, Result};
 use crate::report::documents::Status;
 use crate::report::history::{Entry, History};
 use crate::terminal::STANDARD_OUTPUT;
-use crate::terminal::text::{BOLD, printable};
+use crate::terminal::text::BOLD;
+use crate::wording::inert::printable;
 use crate::wording::{count, percent};
 
 pub fn list(start: &Utf8Path) -> Result<()> {

@@ -13,7 +13,8 @@ use ratatui::widgets::{Block, Borders, LineGauge, Row, Table, Widget};
 use crate::catalog::Mutant;
 use crate::event::Phase;
 use crate::terminal::board::{Board, Standing, Task, clock, phase_name, purpose};
-use crate::terminal::text::{place, printable};
+use crate::terminal::text::place;
+use crate::wording::inert::printable;
 use crate::wording::{edit, percent};
 
 /// Most processes last milliseconds, and a worker between two is not idle.
