@@ -32,7 +32,7 @@ func TestSession(t *testing.T) {
 		test func(*testing.T, *gomutants.Session)
 	}{
 		{"catalogue", testCatalogue}, {"changes", testChanges}, {"verdicts", testVerdicts}, {"clash", testClash},
-		{"port", testPort},
+		{"port", testPort}, {"outage", testOutage},
 		{"refusals", testRefusals}, {"cancel", testCancel}, {"close", testClose},
 	} {
 		t.Run(part.name, func(t *testing.T) { part.test(t, session) })
@@ -167,6 +167,21 @@ func testPort(t *testing.T, session *gomutants.Session) {
 	go ask("Sum")
 	<-done
 	<-done
+}
+
+func testOutage(t *testing.T, session *gomutants.Session) {
+	note := t.TempDir()
+	request := gomutants.ExecRequest{Mutant: mutantIn(session, "Sum"), Args: []string{"-test.run=TestOutage"}, Env: []string{"NOTE=" + note}}
+	after := func(troubles ...string) gomutants.Outcome {
+		for _, trouble := range troubles {
+			os.WriteFile(filepath.Join(note, trouble), nil, 0o666)
+		}
+		return must(session.Exec(t.Context(), request)).Outcome
+	}
+	// The first call leaves a control that passed, which the outage then outdates.
+	if first, second := after("clash"), after("clash", "down"); first != gomutants.OutcomeSurvived || second != gomutants.OutcomeInconclusive {
+		t.Errorf("got %s and %s", first, second)
+	}
 }
 
 func testRefusals(t *testing.T, session *gomutants.Session) {

@@ -27,28 +27,28 @@ pub enum Trouble {
 
 impl Steadiness {
     /// Runs the tests until they have passed so many times in a row. They are external if they use what other
-    /// processes can disturb, and alone if no other may use that meanwhile.
+    /// processes can disturb, and alone if no other may use that meanwhile. `run` gives only failures.
     pub async fn check(
         passes: u32,
         is_external: bool,
         is_alone: bool,
-        mut run: impl AsyncFnMut() -> Result<Ran>,
+        mut run: impl AsyncFnMut() -> Result<Option<Ran>>,
     ) -> Result<Self> {
         let (mut passed, mut failed) = (0, Vec::new());
         while passed < passes {
-            let ran = run().await?;
-            let trouble = match () {
-                () if ran.passed() => {
-                    passed += 1;
-                    continue;
-                }
-                () if is_external && !is_alone => Trouble::Unsheltered,
-                () if passed > 0 => Trouble::Flaky,
-                () if failed.len() + 1 == CLEARING_RUNS => Trouble::NeverPasses,
-                () => {
-                    failed.push(ran);
-                    continue;
-                }
+            let Some(ran) = run().await? else {
+                passed += 1;
+                continue;
+            };
+            let trouble = if is_external && !is_alone {
+                Trouble::Unsheltered
+            } else if passed > 0 {
+                Trouble::Flaky
+            } else if failed.len() + 1 == CLEARING_RUNS {
+                Trouble::NeverPasses
+            } else {
+                failed.push(ran);
+                continue;
             };
             return Ok(Self::Unsteady(trouble, ran.into()));
         }
@@ -75,7 +75,7 @@ mod tests {
     /// `runs` has a `+` for each pass, and all of them must be needed. A steady answer is whether it took clearing.
     fn check(runs: &str, is_external: bool, is_alone: bool) -> std::result::Result<bool, Trouble> {
         let mut runs = runs.chars().map(|run| if run == '+' { Ending::Passed } else { Ending::Failed });
-        let run = async || Ok(Ran::sample(runs.next().unwrap(), "", &[]));
+        let run = async || Ok(Some(Ran::sample(runs.next().unwrap(), "", &[])).filter(|ran| !ran.passed()));
         let steadiness = Steadiness::check(2, is_external, is_alone, run).now_or_never().unwrap().unwrap();
         assert_eq!(runs.next(), None);
         match steadiness {

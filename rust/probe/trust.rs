@@ -24,10 +24,11 @@ impl Suite<'_> {
         turn: &Turn<'_>,
     ) -> Result<Steadiness> {
         let run = async || match self.run(lab, None, control, set, false, turn).await? {
-            ran if !ran.passed() && ran.output.contains("no space left on device") => {
+            ran if ran.passed() => Ok(None),
+            ran if ran.output.contains("no space left on device") => {
                 Err(Error::disk_full(&lab.workspace.slot.temporary))
             }
-            ran => Ok(ran),
+            ran => Ok(Some(ran)),
         };
         let is_external = self.baseline.effects(set).is_external();
         let steadiness = Steadiness::check(passes, is_external, turn.is_exclusive(), run).await?;

@@ -37,6 +37,18 @@ func TestFlaky(t *testing.T) {
 	}
 }
 
+func TestOutageClash(t *testing.T) {
+	if Sum(2, 3); os.Remove(os.Getenv("NOTE")+"/clash") == nil {
+		t.Fatal("only once")
+	}
+}
+
+func TestOutageOfAService(t *testing.T) {
+	if _, err := os.Stat(os.Getenv("NOTE") + "/down"); err == nil {
+		t.Fatal("the service is down")
+	}
+}
+
 // TestClashes fails if another process of it is running, as a test with a fixed port does.
 func TestClashes(t *testing.T) {
 	Unchecked(2, 3)

@@ -13,6 +13,7 @@ use crate::api::writes::Writes;
 use crate::compile::{self, Built, PlainBuild};
 use crate::error::{Code, Error, Result};
 use crate::execute::dependents;
+use crate::go::naming::is_test;
 use crate::go::packages::Package;
 use crate::instrument::Effects;
 use crate::lab::{Lab, Program};
@@ -149,7 +150,13 @@ impl<'a> Target<'a> {
         let (workspace, discovery) = (lab.workspace, lab.guards.discovery);
         let linked = discovery.scope.graph.test_closure(package);
         let paths: HashSet<_> = linked.iter().map(|one| &one.import_path).collect();
-        let files = discovery.files.iter().filter(|file| paths.contains(&file.package));
+        let files = discovery.files.iter().filter(|file| {
+            if is_test(&file.path) {
+                file.package == package.import_path
+            } else {
+                paths.contains(&file.package)
+            }
+        });
         let effects =
             files.flat_map(|file| &file.analysis.functions).map(|function| Effects(function.effects));
         Self {

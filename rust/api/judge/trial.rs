@@ -73,26 +73,28 @@ impl Subject<'_> {
 }
 
 impl<'a> Trials<'a, '_> {
-    pub async fn turn(&self, is_alone: bool) -> Turn<'a> {
-        let lab = self.bench.lab;
-        if is_alone { lab.exclusive_turn().await } else { lab.turn(&self.target.program, true).await }
-    }
-
     /// Two tests on one fixed port would fail, or one would get its answers from the other's server. So once some
     /// arguments are seen to lead to such a port, their tests run with nothing beside them.
+    pub async fn turn(&self, is_alone: bool) -> Turn<'a> {
+        let lab = self.bench.lab;
+        if is_alone || self.target.on_fixed_ports.borrow().contains(&self.terms.args) {
+            return lab.exclusive_turn().await;
+        }
+        lab.turn(&self.target.program, true).await
+    }
+
+    /// A run that turns out to need a fixed port is made again. One without guards would not show it.
     pub async fn run_in_turn(&self, subject: Subject<'_>) -> Result<Ran> {
-        let (target, args) = (self.target, &self.terms.args);
         loop {
-            let is_alone = match subject.arming {
-                Some(_) => target.on_fixed_ports.borrow().contains(args),
-                None => target.names_a_port,
-            };
-            let turn = self.turn(is_alone).await;
+            let turn = self.turn(subject.arming.is_none() && self.target.names_a_port).await;
             let ran = self.run(subject, &Usage::default(), &turn).await?;
-            if turn.is_exclusive() || !self.effects_seen(&ran).uses_a_fixed_port() {
+            if !self.effects_seen(&ran).uses_a_fixed_port() {
                 return Ok(ran);
             }
-            target.on_fixed_ports.borrow_mut().insert(args.clone());
+            self.target.on_fixed_ports.borrow_mut().insert(self.terms.args.clone());
+            if turn.is_exclusive() {
+                return Ok(ran);
+            }
         }
     }
 

@@ -3,7 +3,7 @@
 //! A session has no baseline, since each request brings its own flags. So the first failure under
 //! some terms starts a control, which stands in for one. From there on the rules are those of a run.
 
-use std::cell::{Cell, RefCell};
+use std::cell::RefCell;
 use std::collections::HashMap;
 use std::rc::Rc;
 use std::time::Duration;
@@ -15,8 +15,8 @@ use super::trial::{Subject, Trials};
 use crate::error::Result;
 use crate::execute::{self, Burden, Retrial, Retried};
 use crate::instrument::Effects;
-use crate::lab::{Ending, Ran, Turn};
-use crate::probe::{Steadiness, Trouble};
+use crate::lab::{Ran, Turn};
+use crate::probe::Steadiness;
 use crate::process::{Environment, Usage};
 use crate::record::{Arming, Status};
 use crate::verdict::KillReason;
@@ -30,32 +30,61 @@ pub enum Answer {
     Doubtful(String, Rc<Ran>),
 }
 
-/// The import path, whether there are guards, the terms, and the one test that must pass if not all.
-/// Inputs are named for their content.
-type Key = (String, bool, Vec<String>, Environment, Duration, Vec<Utf8PathBuf>, Option<String>);
-
-/// What the tests use with no mutant, or how they failed.
-type Control = std::result::Result<Usage, (Trouble, Rc<Ran>)>;
+/// The import path, whether there are guards, and the terms. Inputs are named for their content.
+type Key = (String, bool, Vec<String>, Environment, Duration, Vec<Utf8PathBuf>);
 
 #[derive(Default)]
-pub struct Controls(RefCell<HashMap<Key, Rc<OnceCell<Control>>>>);
+pub struct Controls(RefCell<HashMap<Key, Rc<OnceCell<RefCell<Control>>>>>);
 
-/// Tests with no mutant.
-#[derive(Clone, Copy)]
-struct Unmutated<'a, 'r> {
-    trials: Trials<'a, 'r>,
-    subject: Subject<'r>,
-    /// If this test passes, some other may fail by itself without harm.
-    witness: Option<&'r str>,
+/// What the tests did with no mutant.
+#[derive(Default)]
+struct Control {
+    /// Of a pass, if there was one.
+    usage: Option<Usage>,
+    failures: Vec<Rc<Ran>>,
 }
 
-/// One turn, in which tests that failed with the mutant run again.
+/// One turn, in which tests run with no mutant and, if they failed with one, again with that.
 struct Sitting<'a, 'r> {
-    unmutated: Unmutated<'a, 'r>,
-    mutant: Subject<'r>,
+    trials: Trials<'a, 'r>,
+    unmutated: Subject<'r>,
+    /// If this test passes, some other may fail by itself without harm.
+    witness: Option<&'r str>,
     is_external: bool,
-    usual: Cell<Usage>,
     turn: Turn<'a>,
+    seen: RefCell<Control>,
+}
+
+impl Control {
+    fn add_failure(&mut self, ran: Rc<Ran>) {
+        if self
+            .failures
+            .iter()
+            .all(|known| known.failed_tests() != ran.failed_tests() || known.culprit() != ran.culprit())
+        {
+            self.failures.push(ran);
+        }
+    }
+
+    /// Why a failure with the mutant shows nothing.
+    fn objection(&self, suspect: &Ran) -> Option<Answer> {
+        Some(self.objection_from(self.failures.iter().find(|ran| !clears(ran, suspect.culprit()))?))
+    }
+
+    fn objection_from(&self, control: &Rc<Ran>) -> Answer {
+        let flaky = format!("{} is flaky", control.culprit().unwrap_or("the test binary"));
+        match self.usage {
+            Some(_) => Answer::Doubtful(flaky, control.clone()),
+            None => Answer::NeverPasses(control.clone()),
+        }
+    }
+}
+
+fn clears(control: &Ran, witness: Option<&str>) -> bool {
+    witness.is_some_and(|name| {
+        let logged = control.log.tests.iter().rfind(|test| test.name == name);
+        logged.is_some_and(|test| test.status == Status::Passed) && !control.failed_tests().contains(&name)
+    })
 }
 
 impl Controls {
@@ -66,15 +95,15 @@ impl Controls {
         } else if first.passed() {
             return Ok(Answer::Passed(first));
         }
-        let subject = match mutant.arming {
+        let unmutated = match mutant.arming {
             Some(_) => Subject { arming: Some(Arming::Idle), edit: None, ..mutant },
             None => original(trials).await?,
         };
-        let unmutated = Unmutated { trials, subject, witness: first.culprit() };
-        let usual = match self.for_witness(unmutated).await? {
-            Ok(usual) => usual,
-            Err((trouble, ran)) => return Ok(objection(trouble, ran)),
-        };
+        let shared = self.cell(trials, unmutated);
+        let control = shared.get_or_try_init(|| establish(trials, unmutated, first.culprit())).await?;
+        if let Some(objection) = control.borrow().objection(&first) {
+            return Ok(objection);
+        }
         // The first run's memory limit could not take the control into account, which may be old by now.
         let ran_out = execute::verdict("", &first).kill_reason == Some(KillReason::Memory);
         let effects = effects(trials, mutant, &first);
@@ -82,14 +111,11 @@ impl Controls {
             return Ok(Answer::Detected(first.clone()));
         }
 
-        let retried = {
-            let (is_external, usual) = (effects.is_external(), usual.into());
-            let sitting =
-                Sitting { unmutated, mutant, is_external, usual, turn: trials.turn(is_external).await };
-            match sitting.repeat(true).await? {
-                Retried::Passed(pass) => sitting.weigh(pass).await?,
-                settled => settled,
-            }
+        let sitting = Sitting::begin(trials, unmutated, first.culprit(), effects).await;
+        sitting.seen.borrow_mut().usage = control.borrow().usage;
+        let retried = match (&sitting, mutant).repeat(true).await? {
+            Retried::Passed(pass) => (&sitting, mutant).weigh(pass).await?,
+            settled => settled,
         };
         Ok(match retried {
             Retried::Passed(ran) | Retried::Failed(ran) | Retried::Blameless(ran)
@@ -98,125 +124,110 @@ impl Controls {
                 Answer::GuardsDead(ran.into())
             }
             Retried::Passed(ran) => Answer::Passed(ran.into()),
+            // It may have failed in another test this time.
             Retried::Failed(ran) => {
-                let control = self.for_witness(Unmutated { witness: ran.culprit(), ..unmutated }).await?;
-                control
-                    .map_or_else(|(trouble, ran)| objection(trouble, ran), |_| Answer::Detected(ran.into()))
+                let objection =
+                    [control, &sitting.seen].into_iter().find_map(|seen| seen.borrow().objection(&ran));
+                objection.unwrap_or_else(|| Answer::Detected(ran.into()))
             }
             Retried::Blameless(ran) => Answer::Doubtful(
                 "the tests failed, though the mutant changed no value".to_owned(),
                 ran.into(),
             ),
             Retried::Erratic(why, ran) => Answer::Doubtful(why, ran.into()),
-            // They have passed before.
             Retried::Unsteady(_, ran) => {
-                let (all, ran) = (Unmutated { witness: None, ..unmutated }, Rc::<Ran>::from(ran));
-                let flaky = Rc::new(OnceCell::from(Err((Trouble::Flaky, ran.clone()))));
-                self.0.borrow_mut().extend([all, unmutated].map(|tests| (tests.key(), flaky.clone())));
-                objection(Trouble::Flaky, ran)
+                let ran = Rc::<Ran>::from(ran);
+                control.borrow_mut().add_failure(ran.clone());
+                control.borrow().objection_from(&ran)
             }
         })
     }
 
     /// Whether the tests pass with neither guards nor a mutant.
     pub async fn passes_plain(&self, trials: Trials<'_, '_>) -> Result<bool> {
-        Ok(self.of(Unmutated { trials, subject: original(trials).await?, witness: None }).await?.is_ok())
+        let unmutated = original(trials).await?;
+        let shared = self.cell(trials, unmutated);
+        let control = shared.get_or_try_init(|| establish(trials, unmutated, None)).await?;
+        Ok(control.borrow().failures.is_empty())
     }
 
-    /// Where all the tests pass, one control serves every witness.
-    async fn for_witness(&self, unmutated: Unmutated<'_, '_>) -> Result<Control> {
-        match self.of(Unmutated { witness: None, ..unmutated }).await? {
-            Err((_, ran)) if unmutated.is_cleared_by(&ran) => self.of(unmutated).await,
-            control => Ok(control),
-        }
-    }
-
-    async fn of(&self, unmutated: Unmutated<'_, '_>) -> Result<Control> {
-        let cell = self.0.borrow_mut().entry(unmutated.key()).or_default().clone();
-        cell.get_or_try_init(|| unmutated.establish()).await.cloned()
-    }
-}
-
-impl Unmutated<'_, '_> {
-    fn key(self) -> Key {
-        let terms = self.trials.terms;
-        (
-            self.trials.target.package.import_path.clone(),
-            self.subject.arming.is_some(),
+    fn cell(&self, trials: Trials, unmutated: Subject) -> Rc<OnceCell<RefCell<Control>>> {
+        let terms = trials.terms;
+        let key = (
+            trials.target.package.import_path.clone(),
+            unmutated.arming.is_some(),
             terms.args.clone(),
             terms.environment.clone(),
             terms.timeout,
             terms.inputs.iter().map(|input| input.path.clone()).collect(),
-            self.witness.map(str::to_owned),
-        )
-    }
-
-    fn is_cleared_by(self, ran: &Ran) -> bool {
-        self.witness.is_some_and(|name| {
-            let logged = ran.log.tests.iter().rfind(|test| test.name == name);
-            logged.is_some_and(|test| test.status == Status::Passed) && !ran.failed_tests().contains(&name)
-        })
-    }
-
-    async fn establish(self) -> Result<Control> {
-        let first = self.trials.run_in_turn(self.subject).await?;
-        let (effects, usual) = (effects(self.trials, self.subject, &first), Cell::new(first.usage));
-        let passes =
-            if effects.is_deterministic() { 1 } else { Steadiness::passes_worth_seeking(first.usage.wall) };
-        let (is_external, turn) = (effects.is_external(), self.trials.turn(effects.is_external()).await);
-        // Another process may have been what made it fail.
-        let first = Some(first).filter(|first| first.passed() || !is_external);
-        Ok(match self.check(first, passes, is_external, &usual, &turn).await? {
-            Steadiness::Steady { .. } => Ok(usual.get()),
-            Steadiness::Unsteady(trouble, ran) => Err((trouble, ran.into())),
-        })
-    }
-
-    /// `known` counts as the first run. `usual` is set to what the latest pass used.
-    async fn check(
-        self,
-        mut known: Option<Ran>,
-        passes: u32,
-        is_external: bool,
-        usual: &Cell<Usage>,
-        turn: &Turn<'_>,
-    ) -> Result<Steadiness> {
-        let run = async || {
-            let mut ran = match known.take() {
-                Some(ran) => ran,
-                None => self.trials.run(self.subject, &Usage::default(), turn).await?,
-            };
-            if ran.passed() || self.is_cleared_by(&ran) {
-                ran.ending = Ending::Passed;
-                usual.set(ran.usage);
-            }
-            Ok(ran)
-        };
-        Steadiness::check(passes, is_external, turn.is_exclusive(), run).await
+        );
+        self.0.borrow_mut().entry(key).or_default().clone()
     }
 }
 
-impl Retrial for Sitting<'_, '_> {
+async fn establish(
+    trials: Trials<'_, '_>,
+    unmutated: Subject<'_>,
+    witness: Option<&str>,
+) -> Result<RefCell<Control>> {
+    let first = trials.run_in_turn(unmutated).await?;
+    let effects = effects(trials, unmutated, &first);
+    let passes =
+        if effects.is_deterministic() { 1 } else { Steadiness::passes_worth_seeking(first.usage.wall) };
+    let sitting = Sitting::begin(trials, unmutated, witness, effects).await;
+    // Other processes may have made it fail, or have left something since it passed.
+    let known = Some(first).filter(|_| !sitting.is_external);
+    if let Steadiness::Unsteady(_, ran) = sitting.check(known, passes).await? {
+        sitting.seen.borrow_mut().add_failure(ran.into());
+    }
+    Ok(sitting.seen)
+}
+
+impl<'a, 'r> Sitting<'a, 'r> {
+    async fn begin(
+        trials: Trials<'a, 'r>,
+        unmutated: Subject<'r>,
+        witness: Option<&'r str>,
+        effects: Effects,
+    ) -> Self {
+        let is_external = effects.is_external();
+        let turn = trials.turn(is_external).await;
+        Self { trials, unmutated, witness, is_external, turn, seen: RefCell::default() }
+    }
+
+    /// `known` counts as the first run.
+    async fn check(&self, mut known: Option<Ran>, passes: u32) -> Result<Steadiness> {
+        let mut may_be_clearing = self.is_external && passes > 1;
+        let run = async || {
+            let ran = match known.take() {
+                Some(ran) => ran,
+                None => self.trials.run(self.unmutated, &Usage::default(), &self.turn).await?,
+            };
+            match std::mem::take(&mut may_be_clearing) {
+                _ if ran.passed() => self.seen.borrow_mut().usage = Some(ran.usage),
+                _ if !clears(&ran, self.witness) => return Ok(Some(ran)),
+                true => {}
+                false => self.seen.borrow_mut().add_failure(ran.into()),
+            }
+            Ok(None)
+        };
+        Steadiness::check(passes, self.is_external, self.turn.is_exclusive(), run).await
+    }
+}
+
+impl Retrial for (&Sitting<'_, '_>, Subject<'_>) {
     async fn control(&self, passes: u32) -> Result<Steadiness> {
-        self.unmutated.check(None, passes, self.is_external, &self.usual, &self.turn).await
+        self.0.check(None, passes).await
     }
 
     async fn run_mutant(&self) -> Result<Ran> {
-        self.unmutated.trials.run(self.mutant, &self.usual.get(), &self.turn).await
+        let (sitting, mutant) = *self;
+        let usual = sitting.seen.borrow().usage.unwrap_or_default();
+        sitting.trials.run(mutant, &usual, &sitting.turn).await
     }
 
     fn slot(&self) -> Option<u32> {
-        self.mutant.slot()
-    }
-}
-
-/// Why a failure with the mutant shows nothing.
-fn objection(trouble: Trouble, control: Rc<Ran>) -> Answer {
-    match trouble {
-        Trouble::NeverPasses => Answer::NeverPasses(control),
-        _ => {
-            Answer::Doubtful(format!("{} is flaky", control.culprit().unwrap_or("the test binary")), control)
-        }
+        self.1.slot()
     }
 }
 
