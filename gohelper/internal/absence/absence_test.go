@@ -2,9 +2,6 @@ package absence
 
 import (
 	"go/ast"
-	"go/parser"
-	"go/token"
-	"go/types"
 	"regexp"
 	"slices"
 	"strings"
@@ -12,6 +9,7 @@ import (
 
 	"gomutants/internal/rules"
 	"gomutants/internal/source"
+	"gomutants/internal/sourcetest"
 )
 
 // Each line that ends in a comment must be explained with those words.
@@ -70,29 +68,8 @@ func rest(a, b int, f func()) func() {
 }
 `
 
-func sitesOf(t *testing.T, program string) []*source.Site {
-	files := token.NewFileSet()
-	syntax, err := parser.ParseFile(files, "m.go", program, 0)
-	if err != nil {
-		t.Fatal(err)
-	}
-	info := &types.Info{
-		Types: map[ast.Expr]types.TypeAndValue{}, Defs: map[*ast.Ident]types.Object{},
-		Uses: map[*ast.Ident]types.Object{}, Scopes: map[ast.Node]*types.Scope{},
-	}
-	checked, err := new(types.Config).Check("m", files, []*ast.File{syntax}, info)
-	if err != nil {
-		t.Fatal(err)
-	}
-	file := source.File{
-		Package: &source.Package{Types: checked, Info: info},
-		Syntax:  syntax, Tokens: files.File(syntax.Pos()), Text: program,
-	}
-	return file.Sites()
-}
-
 func TestEachLineIsExplainedByItsTypes(t *testing.T) {
-	sites := sitesOf(t, program)
+	sites := sourcetest.File(t, program, nil).Sites()
 	for index, line := range strings.Split(program, "\n") {
 		var said string
 		for _, note := range Explain(sites, nil, index+1) {
@@ -106,7 +83,7 @@ func TestEachLineIsExplainedByItsTypes(t *testing.T) {
 }
 
 func TestOnlyWhatHasNoCandidateIsExplainedAndOnlyOnce(t *testing.T) {
-	sites := sitesOf(t, "package m\nfunc f(a int) func() {\na %= 2\nprint(a)\nprint(a, 2)\nreturn (func() {})\n}")
+	sites := sourcetest.File(t, "package m\nfunc f(a int) func() {\na %= 2\nprint(a)\nprint(a, 2)\nreturn (func() {})\n}", nil).Sites()
 	var candidates []*rules.Candidate
 	for _, site := range sites {
 		if source.Is[*ast.AssignStmt](site.Node) || source.Is[*ast.ExprStmt](site.Node) && start(site).Line == 4 {

@@ -71,16 +71,7 @@ func newUnit(listed protocol.Package, sizes types.Sizes, withTests bool) *unit {
 		Runtime:    listed.Source.Runtime,
 		Types:      types.NewPackage(listed.ImportPath, ""),
 		Sizes:      sizes,
-		Info: &types.Info{
-			Types:        map[ast.Expr]types.TypeAndValue{},
-			Defs:         map[*ast.Ident]types.Object{},
-			Uses:         map[*ast.Ident]types.Object{},
-			Instances:    map[*ast.Ident]types.Instance{},
-			Implicits:    map[ast.Node]types.Object{},
-			Selections:   map[*ast.SelectorExpr]*types.Selection{},
-			Scopes:       map[ast.Node]*types.Scope{},
-			FileVersions: map[*ast.File]string{},
-		},
+		Info:       source.NewInfo(),
 	}}
 	add := func(files []protocol.SourceFile, role source.Role) {
 		for _, file := range files {

@@ -29,6 +29,20 @@ type Package struct {
 	answers sync.Map
 }
 
+// NewInfo asks the type checker for all that this package reads.
+func NewInfo() *types.Info {
+	return &types.Info{
+		Types:        map[ast.Expr]types.TypeAndValue{},
+		Defs:         map[*ast.Ident]types.Object{},
+		Uses:         map[*ast.Ident]types.Object{},
+		Instances:    map[*ast.Ident]types.Instance{},
+		Implicits:    map[ast.Node]types.Object{},
+		Selections:   map[*ast.SelectorExpr]*types.Selection{},
+		Scopes:       map[ast.Node]*types.Scope{},
+		FileVersions: map[*ast.File]string{},
+	}
+}
+
 // PerPackage returns a function that gives work's answer, and works it out once for each package.
 func PerPackage[T any](work func(*Package) T) func(*Package) T {
 	return func(pkg *Package) T {
