@@ -99,6 +99,12 @@ async fn other_files_are_data_unless_a_program_is_made_of_them() {
         ("data code all command", "package m\nimport _ \"embed\"\n//go:embed a.txt\nvar A string\n");
     assert_eq!(module.changed_by("a.txt", "1").await, data);
     assert_eq!(module.changed_by("a.txt", "2").await, data);
+    #[cfg(unix)]
+    for (mode, changed) in [(0o744, data), (0o700, "")] {
+        let permissions = std::os::unix::fs::PermissionsExt::from_mode(mode);
+        std::fs::set_permissions(module.root.join("a.txt"), permissions).unwrap();
+        assert_eq!(module.changed_by("a.txt", "2").await, changed);
+    }
     files::create_directory(module.root.join("empty")).unwrap();
     assert_eq!(module.changed_by("a.txt", "2").await, data);
     std::fs::rename(&module.root, module.root.with_file_name("moved")).unwrap();
