@@ -187,10 +187,10 @@ mod tests {
 
     use super::*;
 
-    #[test]
-    fn functions_with_one_text_have_keys_of_their_own() {
+    /// The first two functions are the first letter, and the third the second.
+    fn keys_of(letters: &str) -> [u64; 3] {
         let source = tempfile::NamedTempFile::new().unwrap();
-        std::fs::write(&source, "aa").unwrap();
+        std::fs::write(&source, letters).unwrap();
         let function = |slot, start: usize| json!({"slot": slot, "text": [[start, start + 1]]});
         let analysis =
             json!({"path": source.path(), "functions": [function(0, 0), function(1, 0), function(2, 1)]});
@@ -201,6 +201,13 @@ mod tests {
         };
         let mut keys = HashMap::new();
         divide(&file, 8, &mut keys).unwrap();
-        assert_eq!(HashSet::from([keys[&8], keys[&9], keys[&10]]).len(), 3);
+        [8, 9, 10].map(|slot| keys[&slot])
+    }
+
+    #[test]
+    fn each_function_has_a_key_of_its_own_that_follows_only_its_text() {
+        assert_eq!(HashSet::from(keys_of("aa")).len(), 3);
+        let ([first, second, third], edited) = (keys_of("ab"), keys_of("ac"));
+        assert!([first, second] == edited[..2] && third != edited[2]);
     }
 }

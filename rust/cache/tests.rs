@@ -83,6 +83,7 @@ async fn an_edit_to_code_changes_the_keys_of_the_programs_that_link_it() {
         ("inner/f_test.go", "package inner\nconst N = 1\n", unlinked),
         ("inner/f.go", "package inner\nfunc F(n int) int { return n + 2 }\n", linked),
         ("m_test.go", "package m\nconst N = 1\n", &format!("outline {linked}")),
+        ("m_test.go", "package m\nconst N = 2\n", &format!("outline {linked}")),
         ("go.mod", "module m\ngo 1.23\n", &NAMES.join(" ")),
         (".go-mutants.toml", "version = 1\nmutation.exclude = ['apart']\n", ""),
         (".go-mutants.toml", "version = 1\nmutation.exclude = ['inner']\n", "guards"),
@@ -115,6 +116,8 @@ async fn other_files_are_data_unless_a_program_is_made_of_them() {
     assert_eq!(module.changed_by("include/a.h", "\n").await, format!("{data} document"));
     module.changed_by("embed.go", embeds).await;
     assert_eq!(module.changed_by("a.txt", "3").await, NAMES.join(" "));
+    let rewritten = "package m\nimport \"m/inner\"\nfunc F(n int) int { return inner.F(-n) }\n";
+    assert!(!module.changed_by("m.go", rewritten).await.contains("outline"));
     assert!(!module.program.includes_files);
     assert_eq!(module.changed_by("inner/a.s", "\n").await, NAMES.join(" "));
     assert!(module.program.includes_files);
