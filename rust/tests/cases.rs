@@ -147,6 +147,7 @@ archives! {
         another_test_command
         cgo_and_assembly
         damage_through_links_and_callers
+        flaky_teardown
         flaky_test
         flood_sleep_and_listener
         frameworks
@@ -163,6 +164,7 @@ archives! {
         server_on_a_fixed_port
         setup_that_changes_no_path
         setup_that_fingerprints_miss
+        setup_through_a_file
         shared_store_outside
         slow_tests_share_state
         state_behind_aliases

@@ -127,6 +127,22 @@ fn a_file_that_no_test_reads_matters_only_where_assembly_could_include_it() {
 }
 
 #[test]
+fn a_verdict_from_a_build_of_its_own_holds_until_any_linked_code_changes() {
+    let (source, tests) = ("package m\n\nconst N = 2 + 1\n", test_file("", "if N != 3 { t.Fail() }"));
+    let cached = Cached::new(&[("n.go", source), ("x_test.go", &tests)]);
+    let reused_after = |(name, text)| {
+        cached.project.write(name, text);
+        cached.run("--profile all")["mutants"][0]["cached"].clone()
+    };
+    let edits = [
+        ("a.txt", "1"),
+        (".go-mutants.toml", "# This rules out a replay.\n"),
+        ("a.go", "package m\n\nfunc f() {}\n"),
+    ];
+    assert_eq!(edits.map(reused_after), [false, true, false]);
+}
+
+#[test]
 fn an_inconclusive_verdict_is_not_reused() {
     // Only with the mutant, it fails in every third run.
     let body = r#"if Sum(2, 3) == 5 { return }
