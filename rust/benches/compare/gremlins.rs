@@ -53,7 +53,12 @@ pub fn recorded_or_run(module: &Module, jobs: usize, cap: Duration, true_timeout
         command.arg("unleash").args(options.split(' ')).current_dir(&module.directory);
         // It would refuse a module that vet dislikes, and the other tools do not vet either.
         command.env("GOFLAGS", std::env::var("GOFLAGS").unwrap_or_default() + " -vet=off");
-        Timed::run(&mut command, Some(cap)).succeeded()
+        let scratch = tempfile::tempdir().unwrap();
+        let timed = Timed::run(command.env("TMPDIR", scratch.path()), Some(cap));
+        // It can leave mutants' tests spinning, which would slow all that is timed later. They run from there.
+        let prefix = format!("^{}/", regex::escape(scratch.path().to_str().unwrap()));
+        Command::new("pkill").args(["-KILL", "-f", &prefix]).status().unwrap();
+        timed.succeeded()
     };
     // Its mutants are not quite ours, so only a clear excess means that its limit is too low.
     let is_fair =
