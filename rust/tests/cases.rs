@@ -146,11 +146,13 @@ archives! {
     cases:
         another_test_command
         cgo_and_assembly
+        clash_that_the_probe_misses
         damage_through_links_and_callers
         flaky_teardown
         flaky_test
         flood_sleep_and_listener
         frameworks
+        leftover_that_never_clears
         newest_syntax
         order_and_lines_under_guards
         parallel_setup_and_namesakes
