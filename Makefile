@@ -1,4 +1,4 @@
-.PHONY: build demo test test-postgres test-workflows test-browser lint mutants check-platforms generate bench
+.PHONY: build demo test test-generated plain-edits test-postgres test-workflows test-browser lint mutants check-platforms generate bench
 
 STATICCHECK := honnef.co/go/tools/cmd/staticcheck@v0.8.2
 ACTIONLINT := github.com/rhysd/actionlint/cmd/actionlint@v1.7.12
@@ -13,6 +13,15 @@ demo: build
 test:
 	cd gohelper && go test ./...
 	cargo test --locked
+
+# make test-generated [SEEDS=FROM..TO]
+test-generated:
+	SEEDS=$(or $(SEEDS),1..300) cargo test --locked --test end_to_end shared_state::every_verdict -- --nocapture
+
+# Rewrites testdata/plain-edits, and fails where a record of an unchanged module was wrong.
+# make plain-edits [CASES=traps::guard_precedence]
+plain-edits:
+	PLAIN_EDITS=1 cargo test --locked --test end_to_end cases::$(CASES)
 
 test-postgres:
 	.ci/with-postgres cargo test --locked --test end_to_end postgres:: -- --ignored

@@ -1,60 +1,56 @@
-//! Runs each module in `testdata/traps` and `testdata/cases`, and checks its `// want RULE VERDICT` marks.
+//! Runs each module in `testdata/traps` and `testdata/cases`. Every verdict must agree with the plain
+//! edit recorded in `testdata/plain-edits`, and with the `// want RULE VERDICT` mark on its line.
 //!
-//! A module is a txtar archive. Lines of its header may say:
-//! `dir:` where to run, `args:` and `jobs:` for go-mutants, `flags:` for `go test` or a whole `command:`, `env: NAME=VALUE`,
-//! `symlink: PATH -> TARGET`, `git: init`, `warns: CODE` or `warns: nothing`, and `needs:` `cgo`, `unix` or `modules`.
+//! With `PLAIN_EDITS` set, the same tests make the plain edits again and write the records.
 
 use std::fs;
+use std::path::Path;
 
 use regex::Regex;
 use serde_json::Value;
 
+use crate::archive::Archive;
 use crate::support::{Project, column, finish, repository};
+use crate::truths::Truths;
 
-fn check(archive: &str) {
-    let text = fs::read_to_string(repository().join("testdata").join(archive)).unwrap();
-    let marker = Regex::new(r"(?m)^-- (.+) --\n").unwrap();
-    let names = marker.captures_iter(&text).map(|found| found.get(1).unwrap().as_str());
-    let files: Vec<(&str, &str)> = names.zip(marker.split(&text).skip(1)).collect();
-    let header = marker.split(&text).next().unwrap();
-    let setting = |key: &str| header.lines().find_map(|line| line.strip_prefix(key)?.strip_prefix(": "));
+fn check(name: &str) {
+    let text = fs::read_to_string(repository().join(format!("testdata/{name}.txtar"))).unwrap();
+    let archive = Archive::parse(&text);
+    if let Some(need) = archive.unmet_need() {
+        return eprintln!("{name} is skipped, since it needs {need}");
+    }
+    let record = repository().join(format!("testdata/plain-edits/{name}.txt"));
+    let recorded = fs::read_to_string(&record).ok().and_then(|text| Truths::parse(&text, &archive));
+    let mut project = Project::new(&[]);
+    if std::env::var_os("PLAIN_EDITS").is_some() {
+        return replace_record(&record, recorded, &Truths::by_plain_edits(&archive, &mut project));
+    }
+    let refresh = format!("`make plain-edits CASES={}`", name.replace('/', "::").replace('-', "_"));
+    let truths = recorded.unwrap_or_else(|| panic!("{name} is new or has changed: run {refresh}"));
 
-    let mut project = Project::new(&files);
-    let inside = setting("dir").map_or_else(String::new, |dir| format!("{dir}/"));
-    project.directory = project.top.join(&inside);
-    let needs_unix = setting("needs") == Some("unix") || setting("symlink").is_some();
-    if (needs_unix && !cfg!(unix))
-        || (setting("needs") == Some("cgo") && project.tool("go env CGO_ENABLED").trim() != "1")
-    {
-        return eprintln!("{archive} cannot run on this machine");
-    }
-    #[cfg(unix)]
-    if let Some((link, target)) = setting("symlink").and_then(|link| link.split_once(" -> ")) {
-        std::os::unix::fs::symlink(target, project.top.join(link)).unwrap();
-    }
-    if setting("needs") == Some("modules") {
-        project.tool("go mod tidy");
-    }
-    if setting("git").is_some() {
-        project.commit_all();
-    }
-
-    let command = setting("flags")
-        .map(|flags| format!("go test {flags} ./..."))
-        .or(setting("command").map(str::to_owned));
-    let args = format!(
-        "run --profile all --json --report none {} --jobs {} -- {}",
-        setting("args").unwrap_or(""),
-        setting("jobs").unwrap_or("4"),
-        command.unwrap_or_default()
-    );
+    archive.unpack(&mut project);
     let before = project.contents();
-    let report = finish(project.command(&args).envs(setting("env").and_then(|entry| entry.split_once('='))))
-        .document();
+    let report = finish(&mut archive.run_command(&project, "")).document();
     assert!(project.contents() == before, "the run changed the tree");
+    let disagreements = truths.disagreements(&report, &archive).join("\n");
+    assert!(
+        disagreements.is_empty(),
+        "{disagreements}\nwarnings: {:#}\nIf the mutants have changed, run {refresh}.",
+        report["warnings"]
+    );
+    check_marks(&archive, &report);
+    check_warnings(&archive, &report);
+}
 
+fn replace_record(path: &Path, old: Option<Truths>, new: &Truths) {
+    fs::write(path, new.to_string()).unwrap();
+    assert!(old.is_none_or(|old| old == *new), "{} changed although its archive did not", path.display());
+}
+
+fn check_marks(archive: &Archive, report: &Value) {
+    let inside = archive.setting("dir").map_or_else(String::new, |dir| format!("{dir}/"));
     let (mark, mut checked) = (Regex::new(r"// want (\S+) (\w+)").unwrap(), 0);
-    for (name, source) in files {
+    for (name, source) in &archive.files {
         for (line, found) in
             (1..).zip(source.lines()).filter_map(|(line, text)| Some((line, mark.captures(text)?)))
         {
@@ -83,10 +79,13 @@ fn check(archive: &str) {
             checked += 1;
         }
     }
-    assert!(checked > 0, "{archive} has no mark");
+    assert!(checked > 0, "the archive has no mark");
+}
+
+fn check_warnings(archive: &Archive, report: &Value) {
     let warnings = column(&report["warnings"], "code");
     let is_given = |code| if code == "nothing" { warnings.is_empty() } else { warnings.contains(&code) };
-    assert!(setting("warns").is_none_or(is_given), "{warnings:?}");
+    assert!(archive.setting("warns").is_none_or(is_given), "{warnings:?}");
     assert!(
         !warnings.contains(&"GOM7602") && !warnings.contains(&"GOM7607"),
         "guards failed: {:#}",
@@ -100,7 +99,7 @@ macro_rules! archives {
             $(
                 #[test]
                 fn $name() {
-                    super::check(&format!("{}/{}.txtar", stringify!($folder), stringify!($name).replace('_', "-")));
+                    super::check(&format!("{}/{}", stringify!($folder), stringify!($name).replace('_', "-")));
                 }
             )*
 
@@ -115,7 +114,10 @@ macro_rules! archives {
 
 archives! {
     traps:
+        afterfunc_left
+        allocation_count
         build_tag_and_flags
+        child_holds_output
         cleanup_empties_package_dir
         cleared_env_and_reexec
         const_array_length
@@ -123,31 +125,44 @@ archives! {
         endless_versus_longer_loop
         example_fuzz_and_odd_subtest
         exit_zero_mid_test
+        failfast_runtests
+        features_run_by_testmain
         fixed_loopback_port
+        foreign_table
         guard_expression_types
         guard_precedence
         guard_statement_shapes
+        initialiser_order
         initialisers_and_testmain
         killed_from_another_package
         line_directive_and_own_source
         lock_file_left_behind
         main_and_renamed_package
+        netgo_in_dependency
         old_language_version
         once_built_table
         order_dependent_tests
+        poll_without_its_pause
+        program_in_a_container
         replace_sibling_module
         runaway_memory_stack_deadlock
+        setup_through_closure
+        setup_through_file
+        shuffle_seed
         state_leak_between_tests
         tagless_switch_cases
         test_builds_command
         vet_disliked_mutant
+        workspace_state
         workspace_two_modules
         zero_allocs_needs_inlining;
     cases:
         another_test_command
+        bolt_in_a_variable
         cgo_and_assembly
         clash_that_the_probe_misses
         damage_through_links_and_callers
+        embed_star
         flaky_teardown
         flaky_test
         flood_sleep_and_listener

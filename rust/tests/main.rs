@@ -1,6 +1,7 @@
 //! Tests of the built program, with the real Go toolchain.
 
 mod api;
+mod archive;
 mod cache;
 mod cases;
 mod changed;
@@ -13,6 +14,7 @@ mod filters;
 mod formats;
 mod gates;
 mod generated;
+mod generator;
 mod history;
 mod init;
 mod install;
@@ -21,11 +23,14 @@ mod listing;
 #[cfg(unix)]
 mod manual;
 mod mutators;
+mod plain_edit;
 #[cfg(unix)]
 mod postgres;
 mod reuse;
 mod rules;
 mod shards;
+mod shared_state;
 mod support;
 mod terminal;
+mod truths;
 mod unleash;

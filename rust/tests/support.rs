@@ -68,10 +68,24 @@ impl Project {
         fs::write(path, text).unwrap();
     }
 
+    /// Empties `top` and `outside`, even if a test has removed them.
+    pub fn clear(&self) {
+        for directory in [&self.top, &self.outside] {
+            let _ = fs::remove_dir_all(directory);
+            fs::create_dir(directory).unwrap();
+        }
+    }
+
     pub fn command(&self, args: &str) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_go-mutants"));
-        command.current_dir(&self.directory).args(args.split_whitespace());
+        self.prepare(command.args(args.split_whitespace()));
         command
+    }
+
+    /// Gives a command this project's directory and environment.
+    pub fn prepare(&self, command: &mut Command) {
+        command
+            .current_dir(&self.directory)
             .env("GO_MUTANTS_CACHE_DIR", shared_cache())
             .env("OUTSIDE", &self.outside)
             .env("NO_COLOR", "1");
@@ -81,7 +95,6 @@ impl Project {
         for (name, _) in std::env::vars().filter(|(name, _)| name == "GOFLAGS" || is_from_ci(name)) {
             command.env_remove(name);
         }
-        command
     }
 
     pub fn run(&self, args: &str) -> Finished {
