@@ -183,7 +183,7 @@ impl TestCommand {
 
     /// The `go test` arguments that a person would type to judge an edit.
     pub fn by_hand(&self, patterns: &[String]) -> Vec<String> {
-        let mut args = ["test", "-vet=off", "-count=1", "-failfast"].map(String::from).to_vec();
+        let mut args = ["test", "-vet=off", "-count=1"].map(String::from).to_vec();
         args.extend(self.serial.then(|| "-p=1".to_owned()));
         args.extend((!self.launcher.is_empty()).then(|| format!("-exec={}", join_quoted(&self.launcher))));
         let (known, own) = self.split_test_args();
@@ -241,6 +241,7 @@ mod tests {
         assert_eq!(command.test_args, ["-test.short", "-test.run=A B", "-custom", "x", "-race", "y"]);
         assert!(command.serial && command.other.is_none());
         let by_hand = command.by_hand(&command.patterns).join(" ");
+        assert!(by_hand.starts_with("test -vet=off -count=1 -p=1 -mod=mod "), "{by_hand}");
         assert!(by_hand.ends_with("./b -test.short -test.run=A B -args -custom x -race y"), "{by_hand}");
     }
 
