@@ -36,8 +36,7 @@ pub fn waves<'p>(lab: &Lab, packages: &[&'p Package]) -> Vec<Vec<&'p Package>> {
 pub async fn build_guarded(lab: &Lab<'_>, wave: &[&Package]) -> Result<Vec<Option<Utf8PathBuf>>> {
     let binaries: Vec<_> = wave.iter().map(|package| binary_path(lab, "guarded", package)).collect();
     let directory = binaries[0].parent().expect("a file has a directory");
-    let flags: Vec<String> =
-        lab.guards.discovery.scope.static_flag.iter().cloned().chain([lab.overlay_flag()?]).collect();
+    let flags = [lab.overlay_flag()?];
     if link(lab, wave, directory, &flags).await?.success {
         return Ok(binaries.into_iter().map(Some).collect());
     }

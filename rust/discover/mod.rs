@@ -2,7 +2,6 @@
 
 mod changed;
 mod helper;
-mod linkage;
 pub mod protocol;
 mod request;
 mod scope;

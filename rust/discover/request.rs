@@ -56,8 +56,8 @@ pub async fn prepare<'a>(
     let with_cgo =
         sources.iter().filter(|p| !p.cgo_files.is_empty()).map(|p| p.import_path.as_str()).collect();
     let (exports, cgo) = tokio::try_join!(
-        list(workspace, scope, ["-export", "-json=ImportPath,Export,Error"], &compiled),
-        list(workspace, scope, ["-compiled", "-json=ImportPath,CompiledGoFiles,Error"], &with_cgo),
+        list(workspace, ["-export", "-json=ImportPath,Export,Error"], &compiled),
+        list(workspace, ["-compiled", "-json=ImportPath,CompiledGoFiles,Error"], &with_cgo),
     )?;
 
     let embedded: HashSet<Utf8PathBuf> = scope.graph.own().flat_map(Package::embedded).collect();
@@ -140,17 +140,15 @@ pub fn groups() -> BTreeMap<&'static str, Vec<&'static str>> {
 
 async fn list(
     workspace: &Workspace,
-    scope: &Scope,
     flags: [&str; 2],
     paths: &BTreeSet<&str>,
 ) -> Result<HashMap<String, Package>> {
     if paths.is_empty() {
         return Ok(HashMap::new());
     }
-    let listed = packages::list(
-        workspace.go("list").args(&scope.static_flag).args(["-e"]).args(flags).args(paths),
-        |words| workspace.in_user_terms(words),
-    )
+    let listed = packages::list(workspace.go("list").args(["-e"]).args(flags).args(paths), |words| {
+        workspace.in_user_terms(words)
+    })
     .await?;
     if let Some(problem) = listed.iter().find_map(|package| package.error.as_ref()) {
         return Err(does_not_compile(&workspace.in_user_terms(&problem.err)));

@@ -29,8 +29,6 @@ pub struct Scope {
     pub files: BTreeSet<String>,
     /// Whole files and modules that are passed over.
     pub skips: Vec<Skip>,
-    /// A build flag for the binaries with guards, and so for what they import.
-    pub static_flag: Option<String>,
     pub(super) changed: Changed,
     /// Import paths of the packages that are custom mutators.
     mutators: BTreeSet<String>,
@@ -67,7 +65,6 @@ impl Scope {
         let tested =
             &matching(&graph, &testing, Code::EmptyTestScope, "the test command's pattern")? - &mutators;
         let mut scope = Self {
-            static_flag: super::linkage::static_flag(workspace, &graph),
             changed: Changed::new(&graph, &tested, settings),
             tested,
             mutators,
