@@ -65,7 +65,7 @@ func (f *File) Guard(candidate *rules.Candidate, folded *recheck.Folded) *protoc
 	if folded != nil {
 		g.extent = folded.Root
 	}
-	if !g.mayRunCode() || g.reordersMapEntries() || g.reordersInitialisers() {
+	if !g.mayRunCode() || g.reordersMapEntries() || g.reordersInitialisers() || g.movesCall() {
 		return nil
 	}
 	for _, form := range forms {

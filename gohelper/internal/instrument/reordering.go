@@ -1,11 +1,12 @@
 package instrument
 
 import (
-	"cmp"
 	"go/ast"
-	"go/types"
 	"slices"
+	"strings"
 
+	"gomutants/internal/initorder"
+	"gomutants/internal/rules"
 	"gomutants/internal/source"
 )
 
@@ -33,42 +34,39 @@ func (f *File) hasComputedKey(literal *ast.CompositeLit) bool {
 	return has
 }
 
-// reordersInitialisers reports whether an edit may let a package-level variable be initialised sooner,
-// by removing a mention of something that it waits for. A guard would keep the mention.
+// reordersInitialisers reports whether the edit may change the order in which package-level variables
+// are initialised. That order follows from what the code mentions, and a guard keeps every mention.
 func (g *guard) reordersInitialisers() bool {
-	if g.Function != nil {
-		return false
+	graph := initorder.Of(g.Package)
+	if g.Change == rules.Rename {
+		return graph.RenamingMatters(source.LastName(g.Node.(*ast.CallExpr).Fun), g.Edit.Text)
 	}
-	for _, removed := range g.Removed() {
-		for node := range ast.Preorder(removed) {
-			name, _ := node.(*ast.Ident)
-			switch used := g.Package.Info.Uses[name].(type) {
-			case *types.Var, *types.Func:
-				if used.Parent() == g.Package.Types.Scope() && initialisersWait(g.Package) {
-					return true
-				}
-			}
-		}
-	}
-	return false
+	return graph.RemovalMatters(g.Removed())
 }
 
-// initialisersWait reports whether a package's initialisers call code, and run in another order than
-// they are written.
-var initialisersWait = source.PerPackage(func(pkg *source.Package) bool {
-	order, places := pkg.Info.InitOrder, map[*types.Initializer][2]int{}
-	// What is asked of it here is the same in any file of the package.
-	calls, file := false, pkg.Files[0]
-	for _, initialiser := range order {
-		at := initialiser.Rhs.Pos()
-		holder := slices.IndexFunc(pkg.Files, func(f *source.File) bool { return f.Syntax.FileStart <= at && at < f.Syntax.FileEnd })
-		places[initialiser] = [2]int{holder, int(at)}
-		ast.Inspect(initialiser.Rhs, func(node ast.Node) bool {
-			calls = calls || file.IsCall(node)
-			return !calls && !source.Is[*ast.FuncLit](node)
-		})
+// movesCall reports whether the edit puts a call on another line, which runtime.Caller would show. An
+// edit that removes line breaks puts them back, but not always within its own statement's calls.
+func (g *guard) movesCall() bool {
+	edit, removed := g.Edit, g.Removed()
+	if !strings.Contains(g.Text[edit.Start:edit.End], "\n") {
+		return false
 	}
-	return calls && !slices.IsSortedFunc(order, func(a, b *types.Initializer) int {
-		return cmp.Or(cmp.Compare(places[a][0], places[b][0]), cmp.Compare(places[a][1], places[b][1]))
+	moves := false
+	ast.Inspect(g.Statement().Node, func(node ast.Node) bool {
+		if moves || slices.Contains(removed, node) {
+			return false
+		}
+		if !g.IsCall(node) {
+			return true
+		}
+		switch at := g.Offset(node.(*ast.CallExpr).Lparen); {
+		case at >= edit.End:
+			moves = source.AddedLines(g.Text, edit) != 0
+		case edit.Covers(g.Offset(node.Pos())):
+			before, _, kept := strings.Cut(edit.Text, g.TextOf(node))
+			moves = kept && strings.Count(before, "\n") != strings.Count(g.Text[edit.Start:g.Offset(node.Pos())], "\n")
+		}
+		return true
 	})
-})
+	return moves
+}
