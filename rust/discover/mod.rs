@@ -62,6 +62,17 @@ pub struct Discovery {
     pub warnings: Vec<Warning>,
 }
 
+impl Discovery {
+    /// Embedded text is fixed when a binary is built, so a test sees such an edit only in a build of its own.
+    pub fn is_embedded(&self, mutant: usize) -> bool {
+        let path = &self.files[self.sites[mutant].file].analysis.path;
+        self.scope.graph.own().any(|package| {
+            let name = path.strip_prefix(&package.dir);
+            name.is_ok_and(|name| package.embedded_names().any(|embedded| name == embedded))
+        })
+    }
+}
+
 /// What the helper made of the scope.
 #[derive(Default)]
 struct Analysed {

@@ -60,7 +60,9 @@ pub async fn prepare<'a>(
         list(workspace, ["-compiled", "-json=ImportPath,CompiledGoFiles,Error"], &with_cgo),
     )?;
 
-    let embedded: HashSet<Utf8PathBuf> = scope.graph.own().flat_map(Package::embedded).collect();
+    // A file with guards is embedded with them, which a test that uses the text would notice.
+    let embedders = scope.graph.own().filter(|package| !package.embeds_code_by_accident());
+    let embedded: HashSet<Utf8PathBuf> = embedders.flat_map(Package::embedded).collect();
     let tested: HashSet<&str> = with_tests.iter().map(|suite| suite.import_path.as_str()).collect();
     let describe = |package: &'a Package| {
         let file = |name: &String| SourceFile {

@@ -72,7 +72,7 @@ impl Case {
             }
         }
         for (suite, needs_build) in rest {
-            let guard = slot.filter(|_| !needs_build);
+            let guard = slot.filter(|_| !needs_build && !lab.guards.discovery.is_embedded(self.mutant));
             self.rebuilt |= guard.is_none();
             if needs_build && (slot.is_none() || self.survival == Survival::Uncovered) {
                 self.survival = Survival::Unasserted;

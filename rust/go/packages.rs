@@ -25,6 +25,9 @@ pub struct Package {
     pub embed_files: Vec<String>,
     pub test_embed_files: Vec<String>,
     pub x_test_embed_files: Vec<String>,
+    pub embed_patterns: Vec<String>,
+    pub test_embed_patterns: Vec<String>,
+    pub x_test_embed_patterns: Vec<String>,
     pub imports: Vec<String>,
     pub test_imports: Vec<String>,
     pub x_test_imports: Vec<String>,
@@ -87,6 +90,14 @@ impl Package {
         self.embedded_names().map(|name| self.dir.join(name))
     }
 
+    /// `//go:embed *` is meant for the files beside the code, and takes the Go files along.
+    pub fn embeds_code_by_accident(&self) -> bool {
+        let patterns = [&self.embed_patterns, &self.test_embed_patterns, &self.x_test_embed_patterns];
+        let mut patterns = patterns.into_iter().flatten();
+        patterns.clone().any(|pattern| ["*", "all:*"].contains(&pattern.as_str()))
+            && !patterns.any(|pattern| pattern.ends_with(".go"))
+    }
+
     /// A file's path as documents give it.
     pub fn relative_path(&self, name: &str) -> String {
         if self.relative_dir == "." { name.to_owned() } else { format!("{}/{name}", self.relative_dir) }
@@ -117,7 +128,8 @@ impl Graph {
         "-deps",
         "-test",
         "-json=ImportPath,Name,Dir,Standard,Module,GoFiles,CgoFiles,IgnoredGoFiles,TestGoFiles,XTestGoFiles,EmbedFiles,\
-         TestEmbedFiles,XTestEmbedFiles,Imports,TestImports,XTestImports,ImportMap,DepOnly,Error",
+         TestEmbedFiles,XTestEmbedFiles,EmbedPatterns,TestEmbedPatterns,XTestEmbedPatterns,\
+         Imports,TestImports,XTestImports,ImportMap,DepOnly,Error",
     ];
 
     pub fn new(listed: Vec<Package>, root: &Utf8Path, modules: &[Utf8PathBuf]) -> Self {

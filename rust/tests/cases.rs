@@ -68,6 +68,7 @@ fn check_marks(archive: &Archive, report: &Value) {
                 .unwrap_or_else(|| panic!("{name}:{line}: not among the {list}"));
             let holds = match &found[2] {
                 "detected" => mutant["outcome"] == "killed" || mutant["outcome"] == "timed-out",
+                "guarded" => mutant["outcome"] == "killed" && mutant["rebuilt"] == false,
                 "rejected" => mutant["diagnostic"].as_str().unwrap().contains(".go:"),
                 want => mutant["outcome"] == want || mutant["survival"] == want,
             };
@@ -189,6 +190,7 @@ archives! {
         test_flags
         tests_that_call_tools
         tests_that_read_the_source
+        text_embedded_by_a_star
         vendor_nested_and_neighbours
         workspace_above_with_a_replace
         workspace_from_its_root;

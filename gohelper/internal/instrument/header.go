@@ -20,6 +20,7 @@ const byteOrderMark = "\uFEFF"
 // addImports writes on the line of the package clause, where it cannot come between import "C" and
 // its preamble.
 func (f *File) addImports() {
+	f.hideRuntimeFromEmbed()
 	name := f.runtime
 	if f.slots == 0 {
 		name = "_"

@@ -69,7 +69,7 @@ type SourceFile struct {
 	Path string `json:"path"`
 	// Mutate asks for mutants and skips. Other files get probes only.
 	Mutate bool `json:"mutate"`
-	// Verbatim forbids splices, because the file's text is embedded in a program.
+	// Verbatim forbids splices, because a program embeds the file to use its text.
 	Verbatim bool `json:"verbatim"`
 }
 
