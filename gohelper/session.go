@@ -46,6 +46,11 @@ type MutantResult struct {
 	// KilledBy names the test that failed or timed out, as in "example.com/m.TestSum". It is the import
 	// path alone if the failure lay outside any test.
 	KilledBy string `json:"killed_by"`
+	// Subtest is the part of that test which failed, if known: a subtest or suite method by its full
+	// name, such as "TestCalc/TestSum", or a Ginkgo spec by its full text.
+	Subtest string `json:"subtest"`
+	// Location is the path:line of the assertion that failed, if known.
+	Location string `json:"location"`
 	// KillReason is "assertion", "panic", "exit", "memory" or "race" for a kill.
 	KillReason string `json:"kill_reason"`
 	// Detail says which limit it exceeded, or why there is no verdict.
@@ -103,10 +108,11 @@ func (s *Session) Catalog() Catalog {
 func (s *Session) Exec(ctx context.Context, request ExecRequest) (MutantResult, error) {
 	var wire struct {
 		MutantResult
-		Witness struct{ Package, Test string } `json:"killed_by"`
+		Witness struct{ Package, Test, Subtest, Location string } `json:"killed_by"`
 	}
 	err := s.client.call(ctx, "session.exec", request, &wire)
 	wire.KilledBy = strings.TrimSuffix(wire.Witness.Package+"."+wire.Witness.Test, ".")
+	wire.Subtest, wire.Location = wire.Witness.Subtest, wire.Witness.Location
 	return wire.MutantResult, err
 }
 

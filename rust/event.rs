@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::catalog::Catalog;
 use crate::error::Warning;
-use crate::verdict::Judgement;
+use crate::verdict::{Judgement, Survival};
 
 pub type Emit<'a> = &'a (dyn Fn(Event) + Sync);
 
@@ -41,6 +41,8 @@ pub enum Event {
     /// The tests that have had their say missed it. Its judgement comes later, and others may still kill it.
     Withstood {
         mutant: usize,
+        /// Why those tests missed it, if that is known.
+        survival: Option<Survival>,
     },
     /// A later judgement of the same mutant replaces an earlier one.
     Judged {
@@ -71,8 +73,16 @@ pub struct Found {
 #[derive(Clone, Serialize, Deserialize)]
 pub struct ProbedPackage {
     pub package: String,
-    /// Each test's name, and whether it skipped itself. Subtests that did come last.
-    pub tests: Vec<(String, bool)>,
+    /// Subtests that skipped themselves come last.
+    pub tests: Vec<ProbedTest>,
     /// For each mutant that was reached, the positions of the tests that did, with whether they infected it.
     pub reach: HashMap<usize, Vec<(usize, bool)>>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct ProbedTest {
+    pub name: String,
+    pub skipped: bool,
+    /// The `path:line` where it is declared.
+    pub location: Option<String>,
 }

@@ -46,6 +46,13 @@ pub struct Witness {
     pub package: String,
     /// Null if the failure lay outside any test, as in an initialiser or `TestMain`.
     pub test: Option<String>,
+    /// The part of `test` that failed: a subtest or suite method by its full name, such as
+    /// `TestCalc/TestSum`, or a Ginkgo spec by its full text.
+    #[serde(default)]
+    pub subtest: Option<String>,
+    /// The `path:line` of the assertion that failed.
+    #[serde(default)]
+    pub location: Option<String>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]

@@ -131,7 +131,7 @@ async fn accept_ids(settings: &Settings, typed: &[String], reason: &str) -> Resu
     for report in History::of(settings).reports().flatten() {
         for typed in std::mem::take(&mut sought) {
             let found = only(&typed, &report.mutants, |judged| &judged.mutant.id)?;
-            let Some(judged) = found.filter(|judged| judged.verdict.outcome != Outcome::NotRun) else {
+            let Some(judged) = found.filter(|judged| judged.settled_outcome() != Outcome::NotRun) else {
                 sought.push(typed);
                 continue;
             };

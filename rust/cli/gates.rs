@@ -62,7 +62,7 @@ fn read_baseline(path: &Utf8Path, settings: &Settings) -> Result<Baseline> {
     let is_replaced =
         Format::written_in(&settings.report_directory).any(|own| files::canonical(own).ok() == file);
     Ok(gates.baseline.filter(|_| is_replaced).unwrap_or_else(|| {
-        let survived = mutants.into_iter().filter(|judged| judged.verdict.outcome == Outcome::Survived);
+        let survived = mutants.into_iter().filter(|judged| judged.settled_outcome() == Outcome::Survived);
         let mut survivors: Vec<_> = survived.map(|judged| judged.mutant.id).collect();
         survivors.sort();
         Baseline { run_id, survivors }

@@ -91,7 +91,7 @@ fn word(truth: Truth) -> &'static str {
 
 /// A sample is half survivors where there are enough, since wrong verdicts hide on both sides.
 fn claims(report: &RunReport, sample: Option<NonZeroUsize>) -> Vec<(Mutant, Truth)> {
-    let judged = report.mutants.iter().filter_map(|judged| match judged.verdict.outcome {
+    let judged = report.mutants.iter().filter_map(|judged| match judged.settled_outcome() {
         Outcome::Killed | Outcome::TimedOut => Some((judged.mutant.clone(), Truth::Detected)),
         Outcome::Survived => Some((judged.mutant.clone(), Truth::Survived)),
         _ => None,

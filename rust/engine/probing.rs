@@ -7,7 +7,7 @@ use futures_util::{StreamExt, TryStreamExt, stream};
 
 use crate::cache::{Keys, Shelf, Store};
 use crate::error::{Code, Error, Result};
-use crate::event::{Event, Phase, ProbedPackage};
+use crate::event::{Event, Phase, ProbedPackage, ProbedTest};
 use crate::go::packages::Package;
 use crate::lab::Lab;
 use crate::probe::{self, Suite};
@@ -157,6 +157,7 @@ impl<'a> Prober<'a> {
             reach.filter_map(|(slot, reach)| Some((*self.mutant_in_slot.get(slot)?, reach.tests.clone())));
         let subtests = suite.baseline.skipped_subtests.iter().map(|name| (name.clone(), true));
         let tests = suite.baseline.tests.iter().map(|test| (test.name.clone(), test.skipped)).chain(subtests);
+        let tests = tests.map(|(name, skipped)| ProbedTest { name, skipped, location: None });
         ProbedPackage { package: suite.name.clone(), tests: tests.collect(), reach: reach.collect() }
     }
 }

@@ -162,12 +162,10 @@ impl<'a> Schedule<'a> {
             let begun = self.cases.lock().unwrap().remove(&mutant);
             let mut case = begun.map_or_else(|| Case::new(self.lab, mutant), |(case, _)| case);
             let judgement = judge(&mut case).await?;
-            let cached = case.is_from_cache;
+            let (cached, survival) = (case.is_from_cache, Some(case.survival));
             self.cases.lock().unwrap().insert(mutant, (case, judgement.is_some()));
-            (self.lab.emit)(judgement.map_or(Event::Withstood { mutant }, |judgement| Event::Judged {
-                mutant,
-                judgement,
-                cached,
+            (self.lab.emit)(judgement.map_or(Event::Withstood { mutant, survival }, |judgement| {
+                Event::Judged { mutant, judgement, cached }
             }));
             Ok(())
         };

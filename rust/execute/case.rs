@@ -30,7 +30,7 @@ pub struct Case {
     pub mutant: usize,
     /// Each suite that has had its say through the guard or otherwise, and its epoch then.
     pub(super) heard: Vec<(String, u32)>,
-    pub(super) survival: Survival,
+    pub survival: Survival,
     doubt: Option<String>,
     pub(super) rebuilt: bool,
     spent_ms: u64,

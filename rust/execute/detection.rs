@@ -37,7 +37,8 @@ pub fn verdict(suite: &str, ran: &Ran) -> Verdict {
         _ if has_failed => killed(KillReason::Assertion),
         _ => killed(KillReason::Exit),
     };
-    let killed_by = Some(Witness { package: suite.to_owned(), test: ran.culprit().map(str::to_owned) });
+    let test = ran.culprit().map(str::to_owned);
+    let killed_by = Some(Witness { package: suite.to_owned(), test, subtest: None, location: None });
     Verdict {
         outcome,
         kill_reason,

@@ -71,10 +71,7 @@ fn status(subject: &Subject, index: usize) -> TestCaseStatus {
     let output = verdict.output_tail.iter().filter(|_| kind == NonSuccessKind::Error).cloned().collect();
     let description = [subject.diff(mutant), subject.advice(index), output].concat().join("\n");
     let mut status = TestCaseStatus::non_success(kind);
-    status
-        .set_message(lines(&headline(judged)))
-        .set_type(label(verdict))
-        .set_description(lines(&description));
+    status.set_message(lines(&headline(judged))).set_type(label(judged)).set_description(lines(&description));
     status
 }
 

@@ -102,14 +102,14 @@ fn row(cells: &[String]) -> String {
 }
 
 fn finding(subject: &Subject, index: usize) -> String {
-    let JudgedMutant { mutant, verdict, .. } = &subject.report.mutants[index];
+    let judged @ JudgedMutant { mutant, .. } = &subject.report.mutants[index];
     let diff: String = subject.diff(mutant).iter().map(|line| printable(line) + "\n").collect();
     let fence = fence(&diff, 3);
     let tests = subject.tests_to_extend(index).map(|tests| format!("Tests to extend: {}.", escape(tests)));
     let advice: Vec<_> = subject.notes(index).iter().map(|note| prose(note)).chain(tests).collect();
     format!(
         "**{}** at {} in {} ({}, {})\n\n{fence}diff\n{diff}{fence}\n\n{}\n\n",
-        label(verdict),
+        label(judged),
         code(&place(mutant)),
         code(&mutant.declaration),
         escape(&mutant.rule),

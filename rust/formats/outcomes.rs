@@ -25,14 +25,18 @@ struct Document<'a, O> {
 
 pub fn write(subject: &Subject, out: &mut impl Write) -> io::Result<()> {
     let report = subject.report;
-    let judged = report.mutants.iter().filter_map(|judged| Some((&judged.mutant, summary(judged)?)));
-    let mutants = judged.chain(report.rejected.iter().map(|rejection| (&rejection.mutant, "Unviable")));
-    let count = |wanted| mutants.clone().filter(|&(_, summary)| summary == wanted).count();
+    let judged = report
+        .mutants
+        .iter()
+        .filter_map(|judged| Some((&judged.mutant, summary(judged)?, judged.provisional)));
+    let mutants =
+        judged.chain(report.rejected.iter().map(|rejection| (&rejection.mutant, "Unviable", false)));
+    let count = |wanted| mutants.clone().filter(|&(_, summary, _)| summary == wanted).count();
     let baseline = if report.status == Status::Failed { "Failure" } else { "Success" };
-    let outcome = |(mutant, summary): (&Mutant, &str)| {
+    let outcome = |(mutant, summary, provisional): (&Mutant, &str, bool)| {
         let [start, end] =
             subject.span(mutant).map(|at| json!({"line": at.line, "column": at.character_column}));
-        json!({"summary": summary, "scenario": {"Mutant": {
+        json!({"summary": summary, "provisional": provisional, "scenario": {"Mutant": {
             "name": format!("{}: {}", place(mutant), edit_in_place(mutant)),
             "id": mutant.id,
             "file": mutant.path,

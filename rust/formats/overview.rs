@@ -47,9 +47,10 @@ pub fn notices(report: &RunReport) -> Vec<Notice<'_>> {
     let judged = count(figures.total - figures.not_run.min(figures.total), "mutant");
     let status = match report.status {
         Status::Completed => None,
-        Status::Interrupted => {
-            Some(format!("The run was interrupted. The score is of the {judged} judged by then."))
-        }
+        Status::Interrupted => Some(format!(
+            "The run was interrupted. The score is of the {judged} judged by then{}.",
+            totals::counting_provisional(report)
+        )),
         Status::Failed => Some("An error ended the run, so it has no score.".to_owned()),
     };
     let selection = &report.selection;

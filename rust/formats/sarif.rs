@@ -78,7 +78,7 @@ fn rule(name: &str, family: &str) -> Value {
 }
 
 fn result(subject: &Subject, index: usize) -> Value {
-    let JudgedMutant { mutant, verdict, .. } = &subject.report.mutants[index];
+    let JudgedMutant { mutant, verdict, provisional, .. } = &subject.report.mutants[index];
     let [start, end] = subject.span(mutant);
     json!({
         "ruleId": mutant.rule,
@@ -94,7 +94,7 @@ fn result(subject: &Subject, index: usize) -> Value {
             },
         }}],
         "partialFingerprints": {"mutantId/v1": mutant.id},
-        "properties": {"survival": verdict.survival},
+        "properties": {"survival": verdict.survival, "provisional": provisional},
     })
 }
 

@@ -65,7 +65,7 @@ pub fn write(subject: &Subject, out: &mut impl Write) -> io::Result<()> {
             id_by_name.get(&(by.package.as_str(), by.test.as_ref()?.split('/').next()?)).copied()
         });
         let is_failed = report.status == Status::Failed;
-        let outcome = format!("{}{}:", label(verdict), if is_failed { ", in a run that failed" } else { "" });
+        let outcome = format!("{}{}:", label(judged), if is_failed { ", in a run that failed" } else { "" });
         Entry {
             status: if is_failed { "Ignored" } else { status(judged) },
             status_reason: [vec![outcome], subject.notes(index)]

@@ -145,7 +145,7 @@ impl<'a> Subject<'a> {
 
 /// Such as "`<` to `<=` in Less: survived, uninfected".
 pub(super) fn headline(judged: &JudgedMutant) -> String {
-    format!("{}: {}", edit_in_place(&judged.mutant), label(&judged.verdict))
+    format!("{}: {}", edit_in_place(&judged.mutant), label(judged))
 }
 
 pub(super) fn edit_in_place(mutant: &Mutant) -> String {

@@ -63,12 +63,12 @@ pub fn apply(report: &mut RunReport) -> Vec<Warning> {
             failures.extend((row.state == RowState::Stale).then(|| stale(row)));
             continue;
         };
-        row.state = match judged.verdict.outcome {
+        row.state = match judged.settled_outcome() {
             Outcome::Survived => RowState::Accepted,
             Outcome::Killed | Outcome::TimedOut => RowState::Killed,
             Outcome::Inconclusive | Outcome::Errored | Outcome::NotRun => RowState::Unmeasured,
         };
-        judged.accepted = (row.state == RowState::Accepted).then(|| row.reason.clone());
+        judged.accepted = (judged.verdict.outcome == Outcome::Survived).then(|| row.reason.clone());
         if row.state == RowState::Killed {
             let mutant = &judged.mutant;
             let how = wording::witness(&judged.verdict).map_or_else(String::new, |how| format!(": {how}"));

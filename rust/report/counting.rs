@@ -27,13 +27,14 @@ impl RunReport {
 impl Figures {
     pub fn of<'a>(mutants: impl IntoIterator<Item = &'a JudgedMutant>) -> Self {
         let mut figures = Self::default();
-        for JudgedMutant { verdict, cached, accepted, .. } in mutants {
+        for JudgedMutant { verdict, cached, accepted, provisional, .. } in mutants {
             figures.cached += usize::from(*cached);
             figures.total += 1;
             let is_uncovered = verdict.survival == Some(Survival::Uncovered);
             figures.uncovered += usize::from(is_uncovered);
             figures.accepted += usize::from(accepted.is_some());
             figures.accepted_uncovered += usize::from(accepted.is_some() && is_uncovered);
+            figures.provisional += usize::from(*provisional && accepted.is_none());
             figures.rebuilt += usize::from(verdict.rebuilt);
             *match verdict.outcome {
                 Outcome::Killed => &mut figures.killed,

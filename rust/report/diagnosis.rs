@@ -3,6 +3,10 @@
 use crate::catalog::Mutant;
 use crate::verdict::Survival;
 
+/// Advice would come too soon for a provisional survivor.
+pub const PROVISIONAL: &str =
+    "The run ended before all its tests had run, and one may yet kill it. Run again.";
+
 pub fn diagnose(mutant: &Mutant, survival: Survival, reaching: usize, sameness: Option<&str>) -> String {
     let tests = match reaching {
         0 => "the tests".to_owned(),

@@ -14,7 +14,7 @@ use crate::config::values::{Memory, Timeout};
 use crate::config::{Settings, TestScope};
 use crate::error::Warning;
 use crate::event::Phase;
-use crate::verdict::Verdict;
+use crate::verdict::{Outcome, Verdict};
 
 pub const SCHEMA_VERSION: u32 = 1;
 
@@ -143,6 +143,9 @@ pub struct Test {
     pub test: String,
     pub skipped: bool,
     pub flaky: bool,
+    /// The `path:line` where it is declared.
+    #[serde(default)]
+    pub location: Option<String>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
@@ -169,6 +172,9 @@ pub struct JudgedMutant {
     pub mutant: Mutant,
     #[serde(flatten)]
     pub verdict: Verdict,
+    /// It survived the tests that had run when the run was interrupted or failed, and others may kill it.
+    #[serde(default)]
+    pub provisional: bool,
     /// For a survivor, why it survived, in words.
     pub diagnosis: Option<String>,
     /// Null unless the outcome is `not-run`.
@@ -181,6 +187,13 @@ pub struct JudgedMutant {
     pub reached_by: Vec<u32>,
     /// Those of them in which it would have changed a value.
     pub infected_by: Vec<u32>,
+}
+
+impl JudgedMutant {
+    /// For decisions that outlast the run: a provisional survivor counts as not run.
+    pub fn settled_outcome(&self) -> Outcome {
+        if self.provisional { Outcome::NotRun } else { self.verdict.outcome }
+    }
 }
 
 /// An edit that the compiler refused.

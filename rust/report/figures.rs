@@ -7,8 +7,11 @@ use serde::{Deserialize, Serialize};
 pub struct Figures {
     pub total: usize,
     pub killed: usize,
-    /// Accepted ones included.
+    /// Accepted and provisional ones included.
     pub survived: usize,
+    /// The survivors that had tests still to face when the run ended, less those that the ledger accepts.
+    #[serde(default)]
+    pub provisional: usize,
     pub timed_out: usize,
     pub inconclusive: usize,
     pub errored: usize,

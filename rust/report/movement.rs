@@ -47,7 +47,7 @@ fn key(judged: &JudgedMutant) -> &[u8] {
 }
 
 fn standing(judged: &JudgedMutant) -> u8 {
-    match judged.verdict.outcome {
+    match judged.settled_outcome() {
         Outcome::Survived => SURVIVED,
         Outcome::Killed | Outcome::TimedOut => DETECTED,
         Outcome::Inconclusive | Outcome::Errored | Outcome::NotRun => UNDECIDED,

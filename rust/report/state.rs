@@ -1,12 +1,12 @@
 //! The one owner of what a run has found so far. It outlives the engine, so an interrupted run
 //! still has a report.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 use std::time::{Duration, Instant};
 
 use jiff::Timestamp;
 
-use super::diagnosis::diagnose;
+use super::diagnosis::{PROVISIONAL, diagnose};
 use super::documents::{
     CatalogDocument, DocumentType, Heading, JudgedMutant, Rejection, RunReport, Status, Test, Testing,
     Timing, WorkspaceSummary,
@@ -16,9 +16,9 @@ use super::selection::Selection;
 use crate::checkout;
 use crate::config::Settings;
 use crate::error::Warning;
-use crate::event::{Event, Found, Phase, ProbedPackage};
+use crate::event::{Event, Found, Phase, ProbedPackage, ProbedTest};
 use crate::go::test_command::DEFAULT_COMMAND;
-use crate::verdict::{Judgement, Outcome, Verdict};
+use crate::verdict::{Judgement, Outcome, Survival, Verdict};
 
 pub struct RunState {
     started: Instant,
@@ -29,6 +29,8 @@ pub struct RunState {
     flaky: BTreeSet<(String, String)>,
     /// Each with whether it came from the cache.
     judgements: Vec<Option<(Judgement, bool)>>,
+    /// The mutants that the tests so far have missed, each with why.
+    withstood: HashMap<usize, Option<Survival>>,
     test_processes: u64,
     warnings: BTreeSet<Warning>,
 }
@@ -42,7 +44,7 @@ pub enum News<'a> {
 
 impl RunState {
     pub fn starting_now() -> Self {
-        let (phases, found, probed, flaky, judgements, warnings) = Default::default();
+        let (phases, found, probed, flaky, judgements, withstood, warnings) = Default::default();
         Self {
             started: Instant::now(),
             started_at: Timestamp::now(),
@@ -51,6 +53,7 @@ impl RunState {
             probed,
             flaky,
             judgements,
+            withstood,
             test_processes: 0,
             warnings,
         }
@@ -71,6 +74,7 @@ impl RunState {
             Event::Judged { mutant, judgement, cached } => {
                 self.judgements[mutant] = Some((judgement, cached))
             }
+            Event::Withstood { mutant, survival } => drop(self.withstood.insert(mutant, survival)),
             Event::FoundFlaky { package, test } => drop(self.flaky.insert((package, test))),
             Event::Warned(warning) => {
                 return self.warnings.insert(warning.clone()).then_some(News::Warned(warning));
@@ -104,7 +108,16 @@ impl RunState {
         let judgements = std::mem::take(&mut self.judgements);
         for (index, (judgement, reach)) in judgements.into_iter().zip(reach).enumerate() {
             let mutant = found.catalog.mutants[index].clone();
-            let (judgement, cached) = judgement.unwrap_or_else(|| (Ok(Verdict::default()), false));
+            // Kills settle sooner than survivals, so leaving these out would raise the score of a run cut short.
+            let withstood =
+                self.withstood.get(&index).filter(|_| judgement.is_none() && status != Status::Completed);
+            let so_far = withstood.map(|&survival| Verdict {
+                outcome: Outcome::Survived,
+                survival,
+                ..Verdict::default()
+            });
+            let provisional = so_far.is_some();
+            let (judgement, cached) = judgement.unwrap_or_else(|| (Ok(so_far.unwrap_or_default()), false));
             let not_run_reason = match status {
                 _ if !settings.narrowing.is_in_shard(&mutant.id) => "other-shard",
                 Status::Completed => "dry-run",
@@ -114,9 +127,12 @@ impl RunState {
             match judgement {
                 Err(diagnostic) => rejected.push(Rejection { mutant, diagnostic }),
                 Ok(verdict) => mutants.push(JudgedMutant {
-                    diagnosis: verdict
-                        .survival
-                        .map(|why| diagnose(&mutant, why, reach.len(), found.sameness[index].as_deref())),
+                    provisional,
+                    diagnosis: match verdict.survival {
+                        _ if provisional => Some(PROVISIONAL.to_owned()),
+                        why => why
+                            .map(|why| diagnose(&mutant, why, reach.len(), found.sameness[index].as_deref())),
+                    },
                     not_run_reason: (verdict.outcome == Outcome::NotRun).then(|| not_run_reason.to_owned()),
                     cached,
                     accepted: None,
@@ -176,9 +192,9 @@ impl RunState {
                     reaching.into_iter().map(|(test, infected)| ((tests.len() + test) as u32, infected)),
                 );
             }
-            for (test, skipped) in names {
+            for ProbedTest { name: test, skipped, location } in names {
                 let flaky = self.flaky.contains(&(package.clone(), test.clone()));
-                tests.push(Test { package: package.clone(), test, skipped, flaky });
+                tests.push(Test { package: package.clone(), test, skipped, flaky, location });
             }
         }
         (tests, reach)
@@ -206,4 +222,49 @@ fn workspace(settings: &Settings, found: &Found) -> WorkspaceSummary {
     let root = &settings.root.directory;
     let repository_prefix = checkout::way_from_top(root);
     WorkspaceSummary { root: root.to_string(), repository_prefix, modules, go_version, platform, digest }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::Arc;
+
+    use super::*;
+    use crate::catalog::{Catalog, Mutant};
+
+    /// Four mutants: one killed after it withstood some tests, two that only withstood, and one not begun.
+    fn report(status: Status) -> RunReport {
+        let catalog = Arc::new(Catalog { mutants: vec![Mutant::default(); 4], ..Catalog::default() });
+        let mut state = RunState::starting_now();
+        state.apply(Event::Catalogued(Found { catalog, sameness: vec![None; 4], ..Found::default() }));
+        for (mutant, survival) in [(0, None), (1, None), (1, Some(Survival::Uninfected)), (2, None)] {
+            state.apply(Event::Withstood { mutant, survival });
+        }
+        let judgement = Ok(Verdict { outcome: Outcome::Killed, ..Verdict::default() });
+        state.apply(Event::Judged { mutant: 0, judgement, cached: false });
+        let module = tempfile::tempdir().unwrap();
+        std::fs::write(module.path().join("go.mod"), "module m\n").unwrap();
+        state.into_report(&Settings::load(module.path().try_into().unwrap()).unwrap(), status)
+    }
+
+    #[test]
+    fn a_run_that_is_cut_short_keeps_the_mutants_that_withstood_as_provisional_survivors() {
+        for (status, score) in [(Status::Interrupted, Some(100.0 / 3.0)), (Status::Failed, None)] {
+            let RunReport { mutants, summary, .. } = report(status);
+            let row =
+                |judged: &JudgedMutant| (judged.verdict.outcome, judged.verdict.survival, judged.provisional);
+            let expected = [
+                (Outcome::Killed, None, false),
+                (Outcome::Survived, Some(Survival::Uninfected), true),
+                (Outcome::Survived, None, true),
+                (Outcome::NotRun, None, false),
+            ];
+            assert_eq!(mutants.iter().map(row).collect::<Vec<_>>(), expected);
+            assert_eq!((summary.survived, summary.provisional, summary.score_percent), (2, 2, score));
+        }
+    }
+
+    #[test]
+    fn a_completed_run_has_no_provisional_survivor() {
+        assert_eq!(report(Status::Completed).summary.survived, 0);
+    }
 }

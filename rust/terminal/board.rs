@@ -109,7 +109,7 @@ impl Board {
                     task.ended = Some(self.elapsed);
                 }
             }
-            &Event::Withstood { mutant } => match self.standings[mutant] {
+            &Event::Withstood { mutant, .. } => match self.standings[mutant] {
                 Standing::Tried if !self.is_accepted(mutant) => {
                     self.stand(mutant, Standing::Withstood);
                     self.list_survivor(mutant, "so far");
@@ -325,7 +325,7 @@ pub(super) mod tests {
             tests: Vec::new(),
             reach,
         }));
-        (80..100).for_each(|mutant| board.observe(&Event::Withstood { mutant }));
+        (80..100).for_each(|mutant| board.observe(&Event::Withstood { mutant, survival: None }));
         assert_eq!(board.time_left(), Some(Duration::from_secs(30)));
     }
 
@@ -333,7 +333,9 @@ pub(super) mod tests {
     fn a_mutant_that_the_tests_so_far_missed_counts_until_it_is_judged() {
         let mut board = under_way("m.go");
         // Only the first of these has had a process.
-        [30, 30, 31, 70].into_iter().for_each(|mutant| board.observe(&Event::Withstood { mutant }));
+        [30, 30, 31, 70]
+            .into_iter()
+            .for_each(|mutant| board.observe(&Event::Withstood { mutant, survival: None }));
         assert_eq!((board.judged, board.survived(), board.survivors[0]), (20, 6, (30, "so far")));
         board.observe(&judged(30, Outcome::Killed));
         assert_eq!((board.judged, board.survived(), board.survivors[0]), (21, 5, (19, "unasserted")));

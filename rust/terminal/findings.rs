@@ -77,7 +77,7 @@ impl Finding<'_> {
     fn describe(&self, root: &str) -> String {
         let Self { mutant, source, run, judged, is_new } = *self;
         let verdict = &judged.verdict;
-        let (colour, label) = (colour_of(verdict.outcome), wording::label(verdict));
+        let (colour, label) = (colour_of(verdict.outcome), wording::label(judged));
         let new = if is_new { format!("  {RED}new{RED:#}") } else { String::new() };
         let mut text = format!(
             "    {}  {colour}{label}{colour:#}  {DIM}{}{DIM:#}  {}{new}\n",

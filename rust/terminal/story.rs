@@ -61,9 +61,7 @@ impl Teller<'_> {
     pub fn story(&self, entry: &Entry, current: Option<&str>) -> String {
         let &Entry { mutant, source, fate } = entry;
         let (label, colour) = match fate {
-            Some(Fate::Judged(_, judged)) => {
-                (wording::label(&judged.verdict), colour_of(judged.verdict.outcome))
-            }
+            Some(Fate::Judged(_, judged)) => (wording::label(judged), colour_of(judged.verdict.outcome)),
             Some(Fate::Rejected(..)) => ("rejected by the compiler".to_owned(), DIM),
             None => ("in no run yet".to_owned(), DIM),
         };
@@ -94,7 +92,7 @@ impl Teller<'_> {
         };
         let apply = self.commands.git_apply(&mutant.path).1;
         text += &labelled("By hand", &self.commands.line(&format!("explain {id} --patch | {apply}")));
-        if matches!(fate, Some(Fate::Judged(_, judged)) if judged.verdict.outcome == Outcome::Survived && is_finding(judged))
+        if matches!(fate, Some(Fate::Judged(_, judged)) if judged.settled_outcome() == Outcome::Survived && is_finding(judged))
         {
             text += &labelled(
                 "Accept",
@@ -143,6 +141,7 @@ impl Teller<'_> {
             for (index, test) in closest_tests(run, judged).iter().take(MOST_TESTS_TO_EXTEND).enumerate() {
                 let place =
                     (test.package == mutant.package).then(|| self.find_test(mutant, &test.test)).flatten();
+                let place = place.or_else(|| Some(format!("{}{}", self.root, test.location.as_ref()?)));
                 let place = place.map_or_else(String::new, |place| format!(" at {place}"));
                 text += &labelled(
                     if index == 0 { "Extend" } else { "" },

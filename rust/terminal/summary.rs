@@ -106,6 +106,7 @@ fn verdict(judged: &JudgedMutant) -> String {
     let words = match judged.verdict.outcome {
         Outcome::Killed => format!("is killed{witness}"),
         Outcome::TimedOut => format!("is detected by a timeout{witness}"),
+        Outcome::Survived if judged.provisional => "survives so far, which is provisional".to_owned(),
         Outcome::Survived if judged.accepted.is_some() => "still survives, and is accepted".to_owned(),
         Outcome::Survived => "still survives: no test failed".to_owned(),
         other => format!("has no verdict: {}", wording::outcome(other)),

@@ -82,6 +82,19 @@ fn with_copies(changes: impl IntoIterator<Item = Value>) -> Value {
 }
 
 #[test]
+fn a_killer_is_shown_with_its_subtest_and_line_as_text() {
+    let killed_by = json!({"package": "m", "test": "TestA", "subtest": "TestA/</script>\u{1b}", "location": "a_test.go:9"});
+    let report = with_copies([
+        json!({"outcome": "killed", "survival": null, "diagnosis": null, "killed_by": killed_by}),
+    ]);
+    assert_eq!(
+        convert_json(&report, "json")["files"]["a,b%.go"]["mutants"][0]["statusReason"],
+        "killed: TestA/</script>\u{1b} in m failed at a_test.go:9."
+    );
+    assert!(convert(&report, "html").contains(r"TestA/\u003c/script>\u001b in m failed at a_test.go:9."));
+}
+
+#[test]
 fn a_survivor_is_placed_from_the_repositorys_top_in_each_formats_columns() {
     let report = with_copies([json!({})]);
     assert_eq!((&report["mutants"][0]["line"], &report["mutants"][0]["column"]), (&json!(8), &json!(40)));

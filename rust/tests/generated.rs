@@ -5,8 +5,9 @@ use std::fs;
 use go_mutants::doctor::DoctorReport;
 use go_mutants::error::Code;
 use go_mutants::report::documents::{CatalogDocument, RunReport};
-use schemars::JsonSchema;
 use schemars::generate::SchemaSettings;
+use schemars::transform::RecursiveTransform;
+use schemars::{JsonSchema, Schema};
 
 use crate::support::repository;
 
@@ -27,9 +28,20 @@ pub fn check(name: &str, generated: &str) {
     );
 }
 
+/// A field with a default came after the first release, whose documents must stay valid without it.
+pub fn written_schema<Document: JsonSchema>() -> Schema {
+    let spare_added_fields = RecursiveTransform(|schema: &mut Schema| {
+        let properties = schema.get("properties").cloned().unwrap_or_default();
+        if let Some(required) = schema.get_mut("required").and_then(|names| names.as_array_mut()) {
+            required.retain(|name| properties[name.as_str().unwrap()].get("default").is_none());
+        }
+    });
+    let settings = SchemaSettings::draft2020_12().for_serialize().with_transform(spare_added_fields);
+    settings.into_generator().into_root_schema_for::<Document>()
+}
+
 fn check_schema<Document: JsonSchema>(name: &str) {
-    let mut schema =
-        SchemaSettings::draft2020_12().for_serialize().into_generator().into_root_schema_for::<Document>();
+    let mut schema = written_schema::<Document>();
     schema.get_mut("properties").unwrap()["document_type"] = serde_json::json!({ "const": name });
     schema.get_mut("$defs").unwrap().as_object_mut().unwrap().remove("DocumentType");
     check(&format!("schema/{name}-v1.schema.json"), &format!("{:#}\n", schema.as_value()));

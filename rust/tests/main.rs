@@ -26,6 +26,7 @@ mod mutators;
 mod plain_edit;
 #[cfg(unix)]
 mod postgres;
+mod provisional;
 mod reuse;
 mod rules;
 mod shards;

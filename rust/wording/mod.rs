@@ -8,6 +8,7 @@ pub mod patch;
 pub mod rerun;
 pub mod totals;
 
+use crate::report::documents::JudgedMutant;
 use crate::verdict::{KillReason, Outcome, Survival, Verdict};
 
 pub fn count(number: usize, noun: &str) -> String {
@@ -47,18 +48,18 @@ pub fn survival(survival: Survival) -> &'static str {
     }
 }
 
-/// Such as "killed" or "survived, uncovered".
-pub fn label(verdict: &Verdict) -> String {
+/// Such as "killed", "survived, uncovered" or "survived, unasserted (provisional)".
+pub fn label(JudgedMutant { verdict, provisional, .. }: &JudgedMutant) -> String {
     let why = verdict.survival.map_or_else(String::new, |why| format!(", {}", survival(why)));
-    format!("{}{why}", outcome(verdict.outcome))
+    format!("{}{why}{}", outcome(verdict.outcome), if *provisional { " (provisional)" } else { "" })
 }
 
-/// Such as "TestAdd in example.com/m failed". `None` unless a test detected the mutant.
+/// Such as "TestAdd/zero in example.com/m failed at add_test.go:9". `None` unless a test detected the mutant.
 pub fn witness(verdict: &Verdict) -> Option<String> {
     witness_and_deed(verdict).map(|(who, how)| format!("{who} {how}"))
 }
 
-pub fn witness_and_deed(verdict: &Verdict) -> Option<(String, &'static str)> {
+pub fn witness_and_deed(verdict: &Verdict) -> Option<(String, String)> {
     let by = verdict.killed_by.as_ref()?;
     let how = match verdict.kill_reason {
         _ if verdict.outcome == Outcome::TimedOut => "did not end",
@@ -68,13 +69,36 @@ pub fn witness_and_deed(verdict: &Verdict) -> Option<(String, &'static str)> {
         Some(KillReason::Memory) => "ran out of memory",
         Some(KillReason::Race) => "found a data race",
     };
-    let test = by.test.as_ref().map_or_else(String::new, |test| format!("{test} in "));
-    Some((format!("{test}{}", by.package), how))
+    let test = match (&by.test, &by.subtest) {
+        // A Ginkgo spec's text does not say which test runs it.
+        (Some(test), Some(spec)) if !spec.starts_with(&format!("{test}/")) => {
+            format!("\"{spec}\" of {test} in ")
+        }
+        (_, Some(name)) | (Some(name), None) => format!("{name} in "),
+        (None, None) => String::new(),
+    };
+    let place = by.location.as_ref().map_or_else(String::new, |location| format!(" at {location}"));
+    Some((format!("{test}{}", by.package), format!("{how}{place}")))
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::verdict::Witness;
+
+    #[test]
+    fn a_killer_is_named_as_closely_as_it_is_known() {
+        let words = |names: [Option<&str>; 3]| {
+            let [test, subtest, location] = names.map(|name| name.map(str::to_owned));
+            let killed_by = Some(Witness { package: "m".to_owned(), test, subtest, location });
+            witness(&Verdict { outcome: Outcome::Killed, killed_by, ..Verdict::default() }).unwrap()
+        };
+        let test = Some("TestA");
+        assert_eq!(words([None; 3]), "m failed");
+        assert_eq!(words([test, None, None]), "TestA in m failed");
+        assert_eq!(words([test, Some("TestA/b"), Some("a_test.go:9")]), "TestA/b in m failed at a_test.go:9");
+        assert_eq!(words([test, Some("A cart adds"), None]), "\"A cart adds\" of TestA in m failed");
+    }
 
     #[test]
     fn only_a_full_score_shows_as_full() {

@@ -29,6 +29,8 @@ pub fn mutants(report: &RunReport) -> String {
         );
     }
     let survived = figures.open();
+    let provisional = nonzero(&[(figures.provisional, "provisional")]);
+    let provisional = provisional.map_or_else(String::new, |provisional| format!(" ({provisional})"));
     let rare = nonzero(&[
         (figures.accepted, "accepted"),
         (figures.timed_out, "timed out"),
@@ -37,7 +39,11 @@ pub fn mutants(report: &RunReport) -> String {
         (figures.not_run - elsewhere, "not run"),
     ]);
     let rare = rare.map_or_else(String::new, |rare| format!(", {rare}"));
-    format!("{}: {} killed, {survived} survived{rare}", figures.total - elsewhere, figures.killed)
+    format!(
+        "{}: {} killed, {survived} survived{provisional}{rare}",
+        figures.total - elsewhere,
+        figures.killed
+    )
 }
 
 pub fn survivors(report: &RunReport) -> Option<String> {
@@ -60,9 +66,21 @@ pub fn score(report: &RunReport) -> String {
     let judged = count(figures.total - figures.not_run, "mutant");
     match report.status {
         Status::Interrupted => {
-            format!("{} of the {judged} judged before the interrupt", percent(figures.score_percent))
+            format!(
+                "{} of the {judged} judged before the interrupt{}",
+                percent(figures.score_percent),
+                counting_provisional(report)
+            )
         }
         _ => percent(figures.score_percent),
+    }
+}
+
+/// Such as ", counting 3 provisional survivors". Empty if there are none.
+pub fn counting_provisional(report: &RunReport) -> String {
+    match report.summary.provisional {
+        0 => String::new(),
+        number => format!(", counting {}", count(number, "provisional survivor")),
     }
 }
 

@@ -1,5 +1,5 @@
 //! What the history knows of some mutants. The latest run may have judged only one, so each
-//! mutant's verdict is that of the latest run that gave it one.
+//! mutant's verdict is that of the latest run that settled it, or failing that a provisional one.
 
 use std::collections::{HashMap, HashSet};
 
@@ -50,9 +50,15 @@ impl Memory {
 
     fn learn(&mut self, run: RunReport) {
         for (position, mutant) in run.catalogue().enumerate() {
-            let is_open =
-                |fate| matches!(fate, Fate::Judged(_, judged) if judged.verdict.outcome == Outcome::NotRun);
-            if self.fate(&mutant.id).is_none_or(is_open) {
+            let earlier = run.mutants.get(position);
+            let says_less = |later| match later {
+                Fate::Judged(_, later) if later.provisional => {
+                    earlier.is_none_or(|earlier| earlier.settled_outcome() != Outcome::NotRun)
+                }
+                Fate::Judged(_, later) => later.verdict.outcome == Outcome::NotRun,
+                Fate::Rejected(..) => false,
+            };
+            if self.fate(&mutant.id).is_none_or(says_less) {
                 self.fates.insert(mutant.id.clone(), (self.runs.len(), position));
             }
         }

@@ -6,12 +6,13 @@ const badge = (state) =>
 /** The open card stands in the source and tells everything. The others are entries of a list. */
 function card(mutant, isOpen) {
   const { file, id, state } = mutant;
-  const { before, after, notes, tests, reach, output } = detailsOf(file).mutants[mutant.place];
+  const { before, after, notes, tests, reach, provisional, output } = detailsOf(file).mutants[mutant.place];
   const place = `${file.path}:${mutant.line}:${mutant.byteColumn}`;
   const heading = el(
     "header",
     {},
     badge(state),
+    provisional && el("span.badge.not-run", {}, "provisional"),
     el("a.place", { href: addressOf({ mutant: id }) }, place),
     el("span.quiet", {}, mutant.rule, mutant.declaration && ` in ${mutant.declaration}`),
     isOpen && copier(linkTo(mutant), "Copy link"),

@@ -135,6 +135,8 @@ struct Detail<'a> {
     tests: Option<&'a str>,
     /// How many tests reach it, and how many of those it infects.
     reach: Option<String>,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    provisional: bool,
     output: Option<String>,
 }
 
@@ -169,7 +171,8 @@ fn detail<'a>(subject: &'a Subject, entry: Entry) -> Detail<'a> {
             let notes = vec!["The edit does not compile.".to_owned()];
             Detail { before, after, notes, output: Some(printed(&rejection.diagnostic)), ..Detail::default() }
         }
-        Entry::Judged(index, JudgedMutant { verdict, reached_by, infected_by, .. }) => Detail {
+        Entry::Judged(index, JudgedMutant { verdict, reached_by, infected_by, provisional, .. }) => Detail {
+            provisional: *provisional,
             before,
             after,
             notes: subject.notes(index),
