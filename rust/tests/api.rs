@@ -14,14 +14,15 @@ use jsonschema::Validator;
 use schemars::generate::SchemaSettings;
 use serde_json::{Value, json};
 
-use crate::generated::check;
-use crate::support::{GO_MOD, Project, SUM, SUM_TEST, contents, finish, repository, shared_cache};
+use crate::generated::{check, written_schema};
+use crate::released::released;
+use crate::support::{GO_MOD, Project, SUM, SUM_TEST, contents, finish, holds, repository, shared_cache};
 
 #[test]
 fn generated_schemas() {
-    let settings = SchemaSettings::draft2020_12;
-    let request = settings().for_deserialize().into_generator().into_root_schema_for::<Request>();
-    let response = settings().for_serialize().into_generator().into_root_schema_for::<Response>();
+    let request =
+        SchemaSettings::draft2020_12().for_deserialize().into_generator().into_root_schema_for::<Request>();
+    let response = written_schema::<Response>();
     for (name, schema) in [("request", request), ("response", response)] {
         check(&format!("schema/serve-{name}-v1.schema.json"), &format!("{:#}\n", schema.as_value()));
     }
@@ -54,19 +55,21 @@ async fn the_rust_example_fuzzes_a_survivor_to_death() {
     assert_eq!(project.contents(), before);
 }
 
-/// Holds each line, either way, to its schema.
+/// Holds each line, either way, to its schema as it is now and as it was released.
 struct Client {
     server: Child,
     lines: BufReader<ChildStdout>,
-    requests: Validator,
-    responses: Validator,
+    requests: [Validator; 2],
+    responses: [Validator; 2],
 }
 
 impl Client {
     fn start(project: &Project) -> Self {
         let schema = |name: &str| {
-            let text = fs::read(repository().join(format!("schema/serve-{name}-v1.schema.json"))).unwrap();
-            jsonschema::validator_for(&serde_json::from_slice(&text).unwrap()).unwrap()
+            let name = format!("schema/serve-{name}-v1.schema.json");
+            [repository().join(&name), released(&name)].map(|path| {
+                jsonschema::validator_for(&serde_json::from_slice(&fs::read(path).unwrap()).unwrap()).unwrap()
+            })
         };
         let mut server =
             project.command("serve").stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
@@ -82,12 +85,12 @@ impl Client {
 
     fn receive(&mut self) -> Value {
         let response = serde_json::from_str(&(&mut self.lines).lines().next().unwrap().unwrap()).unwrap();
-        self.responses.validate(&response).unwrap();
+        self.responses.iter().for_each(|schema| schema.validate(&response).unwrap());
         response
     }
 
     fn ask(&mut self, request: &Value) -> Value {
-        self.requests.validate(request).unwrap();
+        self.requests.iter().for_each(|schema| schema.validate(request).unwrap());
         self.send(&request.to_string());
         self.receive()
     }
@@ -95,16 +98,6 @@ impl Client {
     fn end(mut self) {
         drop(self.server.stdin.take());
         assert_eq!(self.server.wait().unwrap().code(), Some(0));
-    }
-}
-
-/// Whether `whole` has all that `part` shows.
-fn holds(whole: &Value, part: &Value) -> bool {
-    match part.as_object() {
-        Some(fields) => {
-            fields.iter().all(|(name, part)| whole.get(name).is_some_and(|whole| holds(whole, part)))
-        }
-        None => whole == part,
     }
 }
 

@@ -27,6 +27,7 @@ mod plain_edit;
 #[cfg(unix)]
 mod postgres;
 mod provisional;
+mod released;
 mod reuse;
 mod rules;
 mod shards;

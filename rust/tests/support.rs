@@ -204,3 +204,16 @@ pub fn parse_document(text: &str) -> Value {
 pub fn column<'a>(list: &'a Value, field: &str) -> Vec<&'a str> {
     list.as_array().unwrap().iter().map(|row| row[field].as_str().unwrap_or("null")).collect()
 }
+
+/// Whether `whole` has all that `part` shows. Its objects may have more fields.
+pub fn holds(whole: &Value, part: &Value) -> bool {
+    match (whole, part) {
+        (_, Value::Object(fields)) => {
+            fields.iter().all(|(name, part)| whole.get(name).is_some_and(|whole| holds(whole, part)))
+        }
+        (Value::Array(all), Value::Array(parts)) => {
+            all.len() == parts.len() && all.iter().zip(parts).all(|(whole, part)| holds(whole, part))
+        }
+        _ => whole == part,
+    }
+}
