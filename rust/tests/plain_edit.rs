@@ -58,7 +58,9 @@ impl<'a> PlainEditor<'a> {
         let mut log = tempfile::tempfile().unwrap();
         let mut command = capped(&argv);
         self.project.prepare(&mut command);
-        command.envs(self.archive.environment());
+        // A file that one edit leaves there must not decide the next.
+        let temporary = tempfile::tempdir().unwrap();
+        command.envs(["TMPDIR", "TMP"].map(|name| (name, temporary.path()))).envs(self.archive.environment());
         let passed = succeeds(command.stdout(log.try_clone().unwrap()).stderr(log.try_clone().unwrap()));
         let mut output = Vec::new();
         log.rewind().unwrap();
