@@ -142,6 +142,7 @@ impl Case {
     }
 }
 
+#[allow(clippy::result_large_err, reason = "it follows a build, beside which a copy costs nothing")]
 fn accept<T>(built: Built<T>) -> std::result::Result<T, Finding> {
     match built {
         Built::Done(product) => Ok(product),

@@ -64,8 +64,7 @@ fn it_is_marked_wherever_it_is_shown() {
 fn no_decision_rests_on_it() {
     let project = Project::new(&[GO_MOD, SUM, SUM_TEST]);
     let id = interrupt_a_run(&project);
-    let verified = project.run("verify");
-    assert!(!verified.stdout.contains("reported as"), "{verified:?}");
+    project.run("verify").failed_with("GOM5001", "no verdict to check");
     project.run("floors --raise");
     let accepted = project.run(&format!("accept {id} --reason guess"));
     assert!(accepted.code == Some(2) && accepted.stderr.contains("killed"), "{accepted:?}");

@@ -8,6 +8,7 @@ use crate::verdict::Outcome::{Errored, Inconclusive, Killed, NotRun, Survived, T
 
 fn test(number: u32) -> Test {
     Test {
+        location: None,
         package: format!("p{}", number / 3),
         test: format!("Test{}", number % 2),
         skipped: false,
