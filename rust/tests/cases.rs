@@ -163,6 +163,7 @@ archives! {
         cgo_and_assembly
         clash_that_the_probe_misses
         damage_through_links_and_callers
+        edit_that_moves_a_call
         embed_star
         flaky_teardown
         flaky_test
