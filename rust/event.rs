@@ -1,6 +1,7 @@
 //! What the engine tells its caller. It knows nothing of terminals or documents.
 
 use std::collections::HashMap;
+use std::rc::Rc;
 use std::sync::Arc;
 
 use schemars::JsonSchema;
@@ -10,7 +11,23 @@ use crate::catalog::Catalog;
 use crate::error::Warning;
 use crate::verdict::{Judgement, Survival};
 
-pub type Emit<'a> = &'a (dyn Fn(Event) + Sync);
+/// Where the engine's events go, in order.
+#[derive(Clone)]
+pub struct Events(Rc<dyn Fn(Event)>);
+
+impl Events {
+    pub fn new(handle: impl Fn(Event) + 'static) -> Self {
+        Self(Rc::new(handle))
+    }
+
+    pub fn emit(&self, event: Event) {
+        (self.0)(event);
+    }
+
+    pub fn warn(&self, warning: Warning) {
+        self.emit(Event::Warned(warning));
+    }
+}
 
 /// Each phase is named when it starts. Building, probing and executing overlap.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
@@ -38,7 +55,7 @@ pub enum Event {
     EndedTestProcess {
         worker: usize,
     },
-    /// The tests that have had their say missed it. Its judgement comes later, and others may still kill it.
+    /// The tests so far have missed it. Its judgement comes later, and others may still kill it.
     Withstood {
         mutant: usize,
         /// Why those tests missed it, if that is known.

@@ -1,6 +1,7 @@
 //! Mutation testing for Go. `docs/architecture.md` has the map.
 
 pub mod api;
+mod baseline;
 mod cache;
 pub mod catalog;
 mod changes;
@@ -10,24 +11,23 @@ mod compile;
 pub mod config;
 mod discover;
 pub mod doctor;
-mod engine;
 pub mod error;
 pub mod event;
-mod execute;
 mod files;
 mod formats;
 mod go;
 mod gohelper;
 mod gremlins;
 mod instrument;
-mod lab;
+mod judge;
 mod ownership;
 mod paths;
 mod policy;
-mod probe;
 mod process;
 mod record;
 pub mod report;
+mod runner;
+pub mod session;
 mod snapshot;
 mod templates;
 mod terminal;

@@ -30,7 +30,7 @@ const GIT_LOCATIONS: [&str; 7] = [
 pub enum WhenBusy<'a> {
     /// For a command that runs tests, which may share ports or a database with the other run's.
     /// The function is called once if there is a wait.
-    Wait(&'a (dyn Fn() + Sync)),
+    Wait(&'a dyn Fn()),
     TakeAnother,
 }
 

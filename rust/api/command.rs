@@ -12,7 +12,7 @@ use crate::error::{OnPath, Result};
 use crate::process::Exit;
 use crate::snapshot::Tree;
 use crate::workspace::Workspace;
-use crate::{files, lab, paths};
+use crate::{files, paths, runner};
 
 const USUAL_OUTPUT: usize = 1 << 20;
 const MOST_OUTPUT: usize = 256 << 20;
@@ -46,7 +46,8 @@ impl<'a> Commands<'a> {
         let parent = &workspace.slot.temporary;
         let scratch = tempfile::tempdir_in(parent).on("create a directory in", parent)?;
         let temporary = files::utf8(scratch.path().to_owned())?;
-        let job = lab::job(workspace, &command.argv, tree, &self.directory(tree, &command.dir)?, &temporary)?;
+        let job =
+            runner::job(workspace, &command.argv, tree, &self.directory(tree, &command.dir)?, &temporary)?;
         let timeout = or_default(command.timeout, TEN_MINUTES);
         let job = job.env(&environment).may_start_daemons(true).keeping(limit);
         let finished = job.supervise(|usage, _| (usage.wall > timeout).then_some(())).await?;

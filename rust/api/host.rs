@@ -7,7 +7,6 @@ use tokio::sync::{Notify, mpsc, oneshot};
 use super::call::{Canceller, Reply, bad_request};
 use super::command::Commands;
 use super::environment;
-use super::judge::Judge;
 use super::options::{Command, ExecRequest, OpenOptions, PrepareOptions};
 use super::prepare::{self, Prepared};
 use super::results::{CommandResult, MutantResult};
@@ -73,7 +72,7 @@ async fn open(root: &Utf8Path, options: OpenOptions) -> Result<Workspace> {
     Workspace::open_with(settings, toolchain, &scratch, reports, WhenBusy::TakeAnother).await
 }
 
-async fn answer_calls(mut workspace: Workspace, inboxes: Inboxes) {
+async fn answer_calls(workspace: Workspace, inboxes: Inboxes) {
     let (commands, all_ended) = (Commands::new(&workspace), Notify::new());
     let run_commands = async {
         answer_each(inboxes.commands, |command| commands.run(command)).await;
@@ -92,11 +91,12 @@ async fn answer_calls(mut workspace: Workspace, inboxes: Inboxes) {
         None
     };
     let ((), Some((options, mut reply))) = tokio::join!(run_commands, await_prepare) else { return };
-    let run_mutants =
-        async |judge: &Judge<'_>| answer_each(inboxes.requests, |request| judge.judge(request)).await;
-    if let Err(error) = prepare::with_judge(&mut workspace, options, &mut reply, run_mutants).await {
-        drop(workspace);
-        reply.send(Err(error));
+    match reply.unless_cancelled(prepare::prepare(workspace, options)).await {
+        Ok((prepared, executor)) => {
+            reply.send(Ok(prepared));
+            answer_each(inboxes.requests, |request| executor.exec(request)).await;
+        }
+        Err(error) => reply.send(Err(error)),
     }
 }
 

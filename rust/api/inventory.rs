@@ -2,17 +2,17 @@
 
 use std::collections::HashMap;
 
-use super::judge::Bench;
 use super::results::{Catalog, Mutant, Rejection};
-use super::writes::sha256;
+use super::targets::Targets;
+use super::writes::{Writes, sha256};
 use crate::error::Warning;
 
-pub fn describe(bench: &Bench, warnings: Vec<Warning>) -> Catalog {
-    let (workspace, catalog) = (bench.lab.workspace, bench.lab.catalog);
+pub fn describe(targets: &Targets, writes: &Writes, warnings: Vec<Warning>) -> Catalog {
+    let (workspace, catalog) = (&targets.revision.workspace, &targets.revision.catalog);
     let digests: HashMap<_, _> = catalog.sources.iter().map(|(path, text)| (path, sha256(text))).collect();
     let (mut mutants, mut rejections) = (Vec::new(), Vec::new());
     for (index, mutant) in catalog.mutants.iter().enumerate() {
-        let diagnostic = bench.rejection(index);
+        let diagnostic = targets.rejection(index);
         mutants.push(Mutant {
             index,
             edit: mutant.clone(),
@@ -31,10 +31,10 @@ pub fn describe(bench: &Bench, warnings: Vec<Warning>) -> Catalog {
         }));
     }
     let root = workspace.directory();
-    let mut modules = bench.lab.guards.discovery.scope.graph.own().map(|package| &package.module);
+    let mut modules = targets.revision.discovery.scope.graph.own().map(|package| &package.module);
     let module = modules.find(|module| module.dir == root).cloned().unwrap_or_default();
     Catalog {
-        workspace_digest: bench.writes.frozen_digest(),
+        workspace_digest: writes.frozen_digest(),
         digest: sha256(serde_json::to_vec(&mutants).expect("it has only string keys")),
         module_path: module.path,
         go_version: module.go_version,
@@ -43,7 +43,7 @@ pub fn describe(bench: &Bench, warnings: Vec<Warning>) -> Catalog {
         mutants,
         rejections,
         skips: catalog.skips.clone(),
-        test_packages: bench.targets.iter().map(|target| target.package.import_path.clone()).collect(),
+        test_packages: targets.binaries.iter().map(|binary| binary.name.clone()).collect(),
         warnings,
     }
 }

@@ -6,15 +6,19 @@
 mod call;
 mod command;
 mod environment;
+mod exec;
+mod flags;
+mod fuzz;
 mod handles;
 mod host;
 mod inventory;
-mod judge;
+mod mutant_call;
 mod options;
 mod prepare;
 pub mod protocol;
 mod results;
 mod server;
+mod targets;
 mod writes;
 
 pub use call::{Call, Canceller};

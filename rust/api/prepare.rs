@@ -1,24 +1,26 @@
 //! Takes a workspace through the steps of a run, as far as the built test binaries.
 
+use std::cell::RefCell;
 use std::fmt::Display;
 use std::num::NonZeroUsize;
+use std::rc::Rc;
 use std::str::FromStr;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 use std::time::Duration;
 
-use super::call::{Reply, bad_request};
+use super::call::bad_request;
 use super::command::Commands;
+use super::exec::Executor;
 use super::inventory;
-use super::judge::{Bench, Judge};
 use super::options::{Command, PrepareOptions, TEN_MINUTES, or_default};
 use super::results::Catalog;
+use super::targets::{Targets, build_within};
 use super::writes::Writes;
 use crate::config::TestScope;
 use crate::discover::{self, Purpose};
 use crate::error::{Code, Error, Result};
-use crate::event::Event;
-use crate::instrument::Guards;
-use crate::lab::Lab;
+use crate::event::{Event, Events};
+use crate::session::Revision;
 use crate::workspace::Workspace;
 
 const MUTANT_TIMEOUT: Duration = Duration::from_secs(10);
@@ -30,35 +32,27 @@ pub struct Prepared {
     pub writes: Arc<Writes>,
 }
 
-/// Replies once all is ready, and then lends the judge to `work`, since it borrows from every step.
-pub async fn with_judge(
-    workspace: &mut Workspace,
-    options: PrepareOptions,
-    reply: &mut Reply<Prepared>,
-    work: impl AsyncFnOnce(&Judge<'_>),
-) -> Result<()> {
-    adopt(workspace, &options)?;
-    let workspace = &*workspace;
+pub async fn prepare(mut workspace: Workspace, options: PrepareOptions) -> Result<(Prepared, Executor)> {
+    adopt(&mut workspace, &options)?;
     let build_timeout = or_default(options.build_timeout, TEN_MINUTES);
-    let discovering =
-        super::judge::build_within(build_timeout, discover::discover(workspace, Purpose::Running));
-    let (catalog, discovery) = reply.unless_cancelled(discovering).await?;
-    reply.unless_cancelled(verify(workspace, options.verify)).await?;
+    let (catalog, discovery) =
+        build_within(build_timeout, discover::discover(&workspace, Purpose::Running)).await?;
+    verify(&workspace, options.verify).await?;
 
-    let writes = Arc::new(Writes::new(workspace));
-    let warnings = Mutex::new([&workspace.warnings[..], &discovery.warnings].concat());
-    let emit = |event| {
+    let writes = Arc::new(Writes::new(&workspace));
+    let warnings = Rc::new(RefCell::new([&workspace.warnings[..], &discovery.warnings].concat()));
+    let collected = warnings.clone();
+    let events = Events::new(move |event| {
         if let Event::Warned(warning) = event {
-            warnings.lock().unwrap().push(warning);
+            collected.borrow_mut().push(warning);
         }
-    };
-    let guards = Guards::install(workspace, &catalog, &discovery)?;
-    let lab = Lab::new(workspace, &catalog, &guards, &emit)?;
-    let bench = reply.unless_cancelled(Bench::build(&lab, &writes, build_timeout)).await?;
-    let catalog = inventory::describe(&bench, warnings.lock().unwrap().clone());
-    reply.send(Ok(Prepared { catalog, writes: writes.clone() }));
-    work(&Judge::new(&bench, or_default(options.mutant_timeout, MUTANT_TIMEOUT))).await;
-    Ok(())
+    });
+    let targets =
+        Targets::build(Revision::new(workspace.into(), catalog.into(), discovery, events)?, build_timeout)
+            .await?;
+    let catalog = inventory::describe(&targets, &writes, warnings.take());
+    let executor = Executor::new(targets, writes.clone(), or_default(options.mutant_timeout, MUTANT_TIMEOUT));
+    Ok((Prepared { catalog, writes }, executor))
 }
 
 /// The options replace what `.go-mutants.toml` says about the same things, even when they are empty.

@@ -1,15 +1,16 @@
 //! What each function and each test binary is made of.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
+use std::rc::Rc;
 
 use super::digest::{self, Digest};
 use super::inputs::Inputs;
 use crate::config::FILE_NAME;
-use crate::discover::{AnalysedFile, may_start_programs};
+use crate::discover::{AnalysedFile, Discovery, may_start_programs};
 use crate::error::Result;
 use crate::go::naming::{is_module_file, is_other_source, is_test_data};
 use crate::go::packages::Package;
-use crate::instrument::Guards;
+use crate::instrument::{Effects, Guards};
 use crate::workspace::Workspace;
 use crate::{files, paths};
 
@@ -28,14 +29,15 @@ pub enum Exposure {
 /// A file as the helper divided it.
 struct Divided {
     outline: Option<Digest>,
-    effects: u16,
+    effects: Effects,
 }
 
-pub struct Keys<'a> {
-    workspace: &'a Workspace,
-    guards: &'a Guards<'a>,
-    inputs: &'a Inputs,
-    divided: HashMap<&'a str, Divided>,
+pub struct Keys {
+    workspace: Rc<Workspace>,
+    discovery: Rc<Discovery>,
+    guards: Rc<Guards>,
+    inputs: Rc<Inputs>,
+    divided: HashMap<String, Divided>,
     /// The digest of each function's text, by slot, and the reverse.
     functions: HashMap<u32, u64>,
     slots: HashMap<u64, u32>,
@@ -53,23 +55,27 @@ pub struct ProgramKeys {
     /// Its sources as they are compiled with guards.
     pub instrumented: Digest,
     /// What the initialisers of its variables may do.
-    pub start_effects: u16,
+    pub start_effects: Effects,
     /// Its C or assembly may include any file.
     pub includes_files: bool,
     pub names_go_files: bool,
     pub names_git: bool,
 }
 
-impl<'a> Keys<'a> {
-    pub fn new(workspace: &'a Workspace, guards: &'a Guards<'a>, inputs: &'a Inputs) -> Result<Self> {
+impl Keys {
+    pub fn new(
+        workspace: Rc<Workspace>,
+        discovery: Rc<Discovery>,
+        guards: Rc<Guards>,
+        inputs: Rc<Inputs>,
+    ) -> Result<Self> {
         let (mut divided, mut functions) = (HashMap::new(), HashMap::new());
-        for (index, file) in guards.discovery.files.iter().enumerate() {
-            if !guards.discovery.opaque.contains(&file.package) {
-                divided.insert(file.path.as_str(), divide(file, guards.first_slot(index), &mut functions)?);
+        for (index, file) in discovery.files.iter().enumerate() {
+            if !discovery.opaque.contains(&file.package) {
+                divided.insert(file.path.clone(), divide(file, guards.first_slot(index), &mut functions)?);
             }
         }
-        let compiled: HashSet<String> =
-            guards.discovery.scope.graph.own().flat_map(go_files_with_tests).collect();
+        let compiled: HashSet<String> = discovery.scope.graph.own().flat_map(go_files_with_tests).collect();
         let data = inputs.of_files(|path| path != FILE_NAME && !compiled.contains(path));
         let data = digest::of(&(data, inputs.environment));
         let sources = digest::of(&(data, inputs.of_files(|path| compiled.contains(path))));
@@ -78,6 +84,7 @@ impl<'a> Keys<'a> {
             modules: inputs.of_files(|path| is_module_file(path) && !is_test_data(path)),
             outside: [Digest::default(), data, sources, digest::of(&(sources, inputs.repository))],
             workspace,
+            discovery,
             guards,
             inputs,
             divided,
@@ -103,7 +110,7 @@ impl<'a> Keys<'a> {
             let all = digest::of(&(self.inputs.setup, self.outside(Exposure::Sources)));
             return ProgramKeys { outline: all, sources: all, instrumented: all, ..ProgramKeys::default() };
         };
-        let linked = self.guards.discovery.scope.graph.test_closure(tested);
+        let linked = self.discovery.scope.graph.test_closure(tested);
         let mut keys = ProgramKeys::default();
         let (mut outlines, mut sources) = (BTreeMap::new(), BTreeMap::new());
         for package in &linked {
@@ -123,7 +130,7 @@ impl<'a> Keys<'a> {
                 let path = format!("{directory}{name}");
                 let whole = self.inputs.files.get(&path).copied().unwrap_or_default();
                 let divided = self.divided.get(path.as_str()).filter(|_| !embedded(name));
-                keys.start_effects |= divided.map_or(0, |file| file.effects);
+                keys.start_effects |= divided.map(|file| file.effects).unwrap_or_default();
                 keys.names_go_files |= self.inputs.naming_go_files.contains(&path);
                 keys.names_git |= self.inputs.naming_git.contains(&path);
                 outlines.extend(
@@ -178,7 +185,10 @@ fn divide(file: &AnalysedFile, first_slot: u32, functions: &mut HashMap<u32, u64
         }
     }
     let outline = &file.analysis.outline;
-    Ok(Divided { outline: (!outline.is_empty()).then(|| text(outline)), effects: file.analysis.effects })
+    Ok(Divided {
+        outline: (!outline.is_empty()).then(|| text(outline)),
+        effects: Effects::from_bits_retain(file.analysis.effects),
+    })
 }
 
 #[cfg(test)]

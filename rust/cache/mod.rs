@@ -1,5 +1,5 @@
 //! Keeps what runs found, under digests of all that it depended on. What that is for a probe or a
-//! verdict is decided where those are made: in `probe/stored.rs` and `execute/precedent.rs`.
+//! verdict is decided where those are made: in `session/reuse/`.
 
 pub mod digest;
 mod environment;
@@ -7,13 +7,13 @@ mod frame;
 mod inputs;
 mod journal;
 mod keys;
-mod shelf;
 mod store;
+mod suite;
 #[cfg(test)]
 mod tests;
 pub mod upkeep;
 
 pub use inputs::Inputs;
 pub use keys::{Exposure, Keys};
-pub use shelf::Shelf;
 pub use store::Store;
+pub use suite::SuiteCache;

@@ -1,5 +1,7 @@
 //! Which keys an edit to a real module changes.
 
+use std::rc::Rc;
+
 use camino::Utf8PathBuf;
 
 use super::digest::{self, Digest};
@@ -49,12 +51,14 @@ impl Module {
         self.write(name, text);
         let cache_directory = self.root.with_file_name("cache");
         let settings = Settings { cache_directory, ..Settings::load(&self.root).unwrap() };
-        let workspace = Workspace::open(settings, WhenBusy::TakeAnother).await.unwrap();
-        let inputs = Inputs::read(&workspace);
+        let workspace = Rc::new(Workspace::open(settings, WhenBusy::TakeAnother).await.unwrap());
+        let inputs = Rc::new(Inputs::read(&workspace));
         let (catalog, discovery) = discover(&workspace, Purpose::Running).await.unwrap();
-        let guards = Guards::install(&workspace, &catalog, &discovery).unwrap();
-        let (keys, graph) = (Keys::new(&workspace, &guards, &inputs).unwrap(), &discovery.scope.graph);
-        assert!(guards.functions.keys().all(|&slot| keys.slot(keys.function(slot).unwrap()) == Some(slot)));
+        let discovery = Rc::new(discovery);
+        let guards = Rc::new(Guards::install(workspace.clone(), catalog.into(), discovery.clone()).unwrap());
+        let keys = Keys::new(workspace, discovery.clone(), guards.clone(), inputs.clone()).unwrap();
+        let graph = &discovery.scope.graph;
+        assert!(guards.effects.keys().all(|&slot| keys.slot(keys.function(slot).unwrap()) == Some(slot)));
         self.program = keys.program(graph.own().find(|package| package.import_path == "m"));
         let now = [
             self.program.outline,
@@ -126,8 +130,9 @@ async fn other_files_are_data_unless_a_program_is_made_of_them() {
 #[tokio::test]
 async fn a_program_says_what_its_text_names_and_only_refs_stand_for_git() {
     let mut module = Module::new().await;
-    let clues =
-        |program: &ProgramKeys| (program.names_go_files, program.names_git, program.start_effects != 0);
+    let clues = |program: &ProgramKeys| {
+        (program.names_go_files, program.names_git, program.start_effects != Default::default())
+    };
     assert_eq!(clues(&module.program), (false, false, false));
     module.changed_by("a.go", "package m\nconst A = \"m.go\"\n").await;
     assert_eq!(clues(&module.program), (true, false, false));

@@ -12,6 +12,7 @@ use crate::catalog::{Mutant, prefix};
 use crate::config::Settings;
 use crate::config::policy::short_id;
 use crate::error::{Code, Error, Result};
+use crate::files;
 use crate::policy::import::{self, Places};
 use crate::policy::{census, edit, rows};
 use crate::report::documents::Status;
@@ -22,7 +23,6 @@ use crate::verdict::Outcome;
 use crate::wording::edit::brief;
 use crate::wording::inert::printable;
 use crate::wording::{self, count};
-use crate::{engine, files};
 
 #[derive(clap::Args)]
 #[group(skip)]
@@ -91,7 +91,7 @@ async fn judge(settings: &Settings, mutants: &[&Mutant]) -> Result<HashMap<Strin
     let many = count(ids.len(), "mutant");
     let settings = Settings { mutants: ids.into_iter().collect(), ..census::widest(settings) };
     let dispatcher = Dispatcher::plain(None);
-    engine::run(settings.clone(), &|event| dispatcher.handle(event)).await?;
+    dispatcher.run(&settings).await?;
     let report = dispatcher.finish().into_report(&settings, Status::Completed);
     let command = [report.test.command, report.test.build_flags].concat().join(" ");
     say(format!("Judged {many} with `{command}`"));

@@ -1,17 +1,18 @@
 //! What is shown of a run, while it lasts and when it ends.
 
-use std::sync::Mutex;
+use std::cell::RefCell;
+use std::rc::Rc;
 
 use camino::Utf8PathBuf;
 
 use super::spelling::way_to_root;
 use crate::config::Settings;
-use crate::engine;
 use crate::error::Result;
-use crate::event::Event;
+use crate::event::{Event, Events};
 use crate::report::documents::{CatalogDocument, RunReport};
 use crate::report::movement::Movement;
 use crate::report::state::RunState;
+use crate::session::Session;
 use crate::terminal::board::Board;
 use crate::terminal::commands::Commands;
 use crate::terminal::dashboard::{Dashboard, View};
@@ -33,9 +34,10 @@ pub struct Flags {
 }
 
 /// Hands each event, in order, to the run's state and to what is shown of it.
+#[derive(Clone)]
 pub struct Dispatcher {
-    state: Mutex<RunState>,
-    progress: Option<Progress>,
+    state: Rc<RefCell<RunState>>,
+    progress: Option<Rc<Progress>>,
 }
 
 impl Dispatcher {
@@ -45,7 +47,7 @@ impl Dispatcher {
             high_score: settings.high_score,
             low_score: settings.low_score,
         };
-        let is_plain = flags.no_tui || flags.quiet || console.beside_json;
+        let is_plain = flags.no_tui || flags.quiet || console.beside_json || super::log::is_on();
         let dashboard = if is_plain { None } else { Dashboard::if_capable(view) };
         Self::showing(Progress::new((!flags.quiet).then_some(console), Board::of(settings), dashboard))
     }
@@ -57,23 +59,32 @@ impl Dispatcher {
 
     /// For work beside a run, which has given the same warnings.
     pub fn silent() -> Self {
-        Self { state: Mutex::new(RunState::starting_now()), progress: None }
+        Self { state: Rc::new(RunState::starting_now().into()), progress: None }
     }
 
     fn showing(progress: Progress) -> Self {
-        Self { progress: Some(progress), ..Self::silent() }
+        Self { progress: Some(progress.into()), ..Self::silent() }
     }
 
     /// Has the engine find the mutants. After a failure it can be asked again, and repeats no warning.
     pub async fn list(&self, settings: &Settings) -> Result<CatalogDocument> {
-        engine::list(settings.clone(), &|event| self.handle(event)).await?;
-        Ok(std::mem::replace(&mut *self.state.lock().unwrap(), RunState::starting_now())
-            .into_catalog(settings))
+        Session::list(settings.clone(), self.events()).await?;
+        Ok(self.state.replace(RunState::starting_now()).into_catalog(settings))
+    }
+
+    /// Has the engine find the mutants and judge them.
+    pub async fn run(&self, settings: &Settings) -> Result<()> {
+        Session::open(settings.clone(), self.events()).await?.run().await
+    }
+
+    pub fn events(&self) -> Events {
+        let dispatcher = self.clone();
+        Events::new(move |event| dispatcher.handle(event))
     }
 
     pub fn handle(&self, event: Event) {
         self.progress.iter().for_each(|progress| progress.observe(&event));
-        if let (Some(news), Some(progress)) = (self.state.lock().unwrap().apply(event), &self.progress) {
+        if let (Some(news), Some(progress)) = (self.state.borrow_mut().apply(event), &self.progress) {
             progress.show(news);
         }
     }
@@ -83,7 +94,7 @@ impl Dispatcher {
     }
 
     pub fn finish(self) -> RunState {
-        self.state.into_inner().unwrap()
+        self.state.replace(RunState::starting_now())
     }
 }
 

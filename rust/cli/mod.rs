@@ -14,6 +14,7 @@ mod gates;
 mod init;
 mod link;
 mod list;
+mod log;
 mod manual;
 mod output;
 mod report;
@@ -64,6 +65,7 @@ pub fn main() -> ExitCode {
 }
 
 async fn dispatch(cli: Cli) -> Result<u8> {
+    log::start()?;
     match &cli.command {
         None => command().print_help().on("write", "standard output").map(|()| SUCCESS),
         Some(Command::Run(args)) => run::run(&cli.directory, args).await,

@@ -19,7 +19,7 @@ use crate::report::documents::{RunReport, Status, to_json};
 use crate::report::gates::Gates;
 use crate::report::history::History;
 use crate::terminal::{Console, print_warning};
-use crate::{changes, engine, formats, policy};
+use crate::{changes, formats, policy};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -70,7 +70,7 @@ pub async fn run(start: &Utf8Path, args: &Args) -> Result<u8> {
     let gates = args.gates.resolve(&settings)?;
     let console = Console { beside_json: args.shape.json };
     let dispatcher = Dispatcher::for_run(&args.display, console, &settings);
-    let ended = interruptible(engine::run(settings.clone(), &|event| dispatcher.handle(event))).await;
+    let ended = interruptible(dispatcher.run(&settings)).await;
     deliver(Measured::new(dispatcher, ended, &settings, gates).await?, &settings, &args.shape, &args.display)
 }
 

@@ -9,16 +9,17 @@ use super::run::{Measured, remember};
 use super::signals::interruptible;
 use crate::config::Settings;
 use crate::error::Result;
-use crate::event::Event;
+use crate::event::{Event, Events};
 use crate::gremlins::keys::Layer;
 use crate::gremlins::options::Options;
 use crate::gremlins::output;
 use crate::gremlins::results::{Results, Shortfall};
 use crate::report::documents::to_json;
 use crate::report::history::History;
+use crate::session::Session;
 use crate::terminal::{STANDARD_ERROR, STANDARD_OUTPUT, print_warning};
 use crate::wording::count;
-use crate::{changes, engine, files};
+use crate::{changes, files};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -61,19 +62,17 @@ pub async fn unleash(start: &Utf8Path, args: &Args) -> Result<u8> {
         (Dispatcher::plain(None), Dispatcher::plain((!options.silent).then_some(STANDARD_ERROR)));
     let work = async {
         if let Some(settings) = &unnarrowed {
-            let emit = |event| {
+            let listing = listing.clone();
+            let events = Events::new(move |event| {
                 // The run itself warns of the same.
                 if !matches!(event, Event::Warned(_)) {
                     listing.handle(event);
                 }
-            };
-            engine::list(settings.clone(), &emit).await?;
+            });
+            Session::list(settings.clone(), events).await?;
         }
-        let emit = |event| dispatcher.handle(event);
-        match options.dry_run {
-            true => engine::dry_run(settings.clone(), &emit).await,
-            false => engine::run(settings.clone(), &emit).await,
-        }
+        let mut session = Session::open(settings.clone(), dispatcher.events()).await?;
+        if options.dry_run { session.dry_run().await } else { session.run().await }
     };
     let ended = interruptible(work).await;
     let whole = unnarrowed.map(|settings| listing.finish().into_catalog(&settings));

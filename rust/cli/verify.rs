@@ -1,5 +1,5 @@
 use std::num::NonZeroUsize;
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex};
 
 use camino::Utf8Path;
 
@@ -9,10 +9,10 @@ use super::signals::interruptible;
 use super::spelling::way_to_root;
 use crate::catalog::{Catalog, Mutant};
 use crate::config::Settings;
-use crate::engine::{self, Truth};
 use crate::error::{Code, Error, Result};
 use crate::report::documents::RunReport;
 use crate::report::history::History;
+use crate::session::{self, Truth};
 use crate::terminal::{STANDARD_OUTPUT, listing};
 use crate::verdict::Outcome;
 use crate::wording::count;
@@ -51,7 +51,7 @@ pub async fn verify(start: &Utf8Path, args: &Args) -> Result<u8> {
         report.run_id,
         settings.command.join(" ")
     ));
-    let catalog = Catalog { mutants, skips: Vec::new(), sources: report.sources };
+    let catalog = Arc::new(Catalog { mutants, skips: Vec::new(), sources: report.sources });
     let dispatcher = Dispatcher::plain(Some(console));
     let truths = Mutex::new(Vec::new());
     let found = |mutant, truth| {
@@ -59,10 +59,15 @@ pub async fn verify(start: &Utf8Path, args: &Args) -> Result<u8> {
         truths.push((mutant, truth));
         dispatcher.advance(truths.len(), claims.len());
     };
-    let emit = |event| dispatcher.handle(event);
-    let ended =
-        interruptible(engine::verify(settings, &catalog, &report.workspace.digest, &claims, &emit, found))
-            .await;
+    let ended = interruptible(session::verify(
+        settings,
+        catalog.clone(),
+        &report.workspace.digest,
+        &claims,
+        dispatcher.events(),
+        found,
+    ))
+    .await;
     drop(dispatcher);
     let interrupt = ended.map_or_else(|code| Ok(Some(code)), |verified| verified.map(|()| None))?;
 

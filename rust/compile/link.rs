@@ -4,9 +4,9 @@ use std::collections::{BTreeSet, HashMap};
 
 use camino::{Utf8Path, Utf8PathBuf};
 
+use super::Builder;
 use crate::error::{Error, Result};
 use crate::go::packages::Package;
-use crate::lab::Lab;
 use crate::process::Captured;
 
 /// The name that `go test -c` gives a package's binary, which its tests may look at.
@@ -22,19 +22,18 @@ pub fn binary_name(package: &Package) -> String {
 
 /// Runs a go command that compiles in the shared tree. Debug information is left out, as `go test`
 /// leaves it out of a binary that it runs itself.
-pub async fn go_compile(lab: &Lab<'_>, verb: &str, args: &[String]) -> Result<Captured> {
-    let (workspace, command) = (lab.workspace, &lab.workspace.command);
+pub async fn go_compile(builder: &Builder, verb: &str, args: &[String]) -> Result<Captured> {
+    let (workspace, command) = (&builder.workspace, &builder.workspace.command);
     let mut lean = Vec::new();
     if !command.has_build_flag("-gcflags") {
-        let modules: BTreeSet<_> = lab.guards.discovery.scope.graph.own().map(|p| &p.module.path).collect();
+        let modules: BTreeSet<_> = builder.discovery.scope.graph.own().map(|p| &p.module.path).collect();
         lean.extend(modules.into_iter().map(|module| format!("-gcflags={module}/...=-dwarf=false")));
     }
     match command.build_flag("-ldflags") {
         Some(for_some_packages) if !for_some_packages.starts_with('-') => {}
         flags => lean.push(format!("-ldflags=-s -w {}", flags.unwrap_or_default())),
     }
-    let _cpu = lab.cpu_for_a_build().await;
-    let answer = lab.trees.undisturbed(|| workspace.go(verb).args(&lean).args(args).capture()).await?;
+    let answer = builder.runner.build(|| workspace.go(verb).args(&lean).args(args).capture()).await?;
     if !answer.success && answer.stderr.contains("no space left on device") {
         let places = [&workspace.slot.temporary, &workspace.toolchain.env.gocache, &workspace.slot.directory];
         let fullest = places.into_iter().min_by_key(|place| fs4::available_space(place).unwrap_or(u64::MAX));
@@ -45,29 +44,30 @@ pub async fn go_compile(lab: &Lab<'_>, verb: &str, args: &[String]) -> Result<Ca
 
 /// The packages' binaries must have different names.
 pub async fn link(
-    lab: &Lab<'_>,
+    builder: &Builder,
     packages: &[&Package],
     directory: &Utf8Path,
     flags: &[String],
 ) -> Result<Captured> {
     let mut args = ["-c", "-vet=off", "-o", &format!("{directory}/")].map(String::from).to_vec();
     args.extend(flags.iter().chain(packages.iter().map(|package| &package.import_path)).cloned());
-    go_compile(lab, "test", &args).await
+    go_compile(builder, "test", &args).await
 }
 
 /// Each package has one place, so that `go` finds last run's binary there and need not link it again.
-pub fn binary_path(lab: &Lab, kind: &str, package: &Package) -> Utf8PathBuf {
-    lab.workspace
+pub fn binary_path(builder: &Builder, kind: &str, package: &Package) -> Utf8PathBuf {
+    builder
+        .workspace
         .slot
         .binaries()
-        .join(format!("{kind}{}", namesakes_before(lab, package)))
+        .join(format!("{kind}{}", namesakes_before(builder, package)))
         .join(binary_name(package))
 }
 
-pub fn namesakes_before(lab: &Lab, package: &Package) -> usize {
+pub fn namesakes_before(builder: &Builder, package: &Package) -> usize {
     let count = || {
         let mut seen: HashMap<String, usize> = HashMap::new();
-        let tested = lab.guards.discovery.scope.graph.own().filter(|package| package.has_tests());
+        let tested = builder.discovery.scope.graph.own().filter(|package| package.has_tests());
         let number = |package: &Package| {
             let before =
                 seen.entry(binary_name(package).to_lowercase()).and_modify(|count| *count += 1).or_default();
@@ -75,7 +75,7 @@ pub fn namesakes_before(lab: &Lab, package: &Package) -> usize {
         };
         tested.map(number).collect()
     };
-    lab.namesakes.get_or_init(count).get(&package.import_path).copied().unwrap_or(0)
+    builder.namesakes.get_or_init(count).get(&package.import_path).copied().unwrap_or(0)
 }
 
 #[cfg(test)]

@@ -1,27 +1,29 @@
 //! The rebuild path: the program exactly as a person would build it.
 
 use std::collections::HashSet;
+use std::rc::Rc;
 
 use camino::Utf8PathBuf;
 use tempfile::TempDir;
 
+use super::Builder;
 use super::link::{binary_name, binary_path, go_compile, link};
 use crate::discover::does_not_compile;
 use crate::error::{OnPath, Result};
 use crate::files;
 use crate::go::packages::Package;
 use crate::instrument::Overlay;
-use crate::lab::{EditedFile, Lab};
 use crate::process::Captured;
+use crate::runner::EditedFile;
 
 /// Builds a package's tests as they are.
-pub async fn build_original(lab: &Lab<'_>, package: &Package) -> Result<Utf8PathBuf> {
-    let binary = binary_path(lab, "plain", package);
-    let answer = link(lab, &[package], binary.parent().expect("a file has a directory"), &[]).await?;
+pub async fn build_original(builder: &Builder, package: &Package) -> Result<Utf8PathBuf> {
+    let binary = binary_path(builder, "plain", package);
+    let answer = link(builder, &[package], binary.parent().expect("a file has a directory"), &[]).await?;
     if answer.success {
         Ok(binary)
     } else {
-        Err(does_not_compile(&lab.workspace.in_user_terms(&answer.stderr)))
+        Err(does_not_compile(&builder.workspace.in_user_terms(&answer.stderr)))
     }
 }
 
@@ -34,27 +36,32 @@ pub enum Built<T> {
 }
 
 /// Builds with particular flags. The binaries go when this does.
-pub struct PlainBuild<'a> {
-    lab: &'a Lab<'a>,
+pub struct PlainBuild {
+    builder: Rc<Builder>,
     flags: Vec<String>,
     directory: Utf8PathBuf,
     _scratch: TempDir,
 }
 
-impl<'a> PlainBuild<'a> {
-    pub fn with_flags(lab: &'a Lab<'a>, flags: Vec<String>) -> Result<Self> {
-        let parent = &lab.workspace.slot.temporary;
+impl PlainBuild {
+    pub fn with_flags(builder: &Rc<Builder>, flags: Vec<String>) -> Result<Self> {
+        let parent = &builder.workspace.slot.temporary;
         let _scratch = tempfile::tempdir_in(parent).on("create a directory in", parent)?;
-        Ok(Self { lab, flags, directory: files::utf8(_scratch.path().to_owned())?, _scratch })
+        Ok(Self {
+            builder: builder.clone(),
+            flags,
+            directory: files::utf8(_scratch.path().to_owned())?,
+            _scratch,
+        })
     }
 
     /// The edit goes in through an overlay on the shared tree, where all else is already compiled.
-    pub fn with_edit(lab: &'a Lab<'a>, edit: &EditedFile) -> Result<Self> {
-        let mut build = Self::with_flags(lab, Vec::new())?;
+    pub fn with_edit(builder: &Rc<Builder>, edit: &EditedFile) -> Result<Self> {
+        let mut build = Self::with_flags(builder, Vec::new())?;
         let stand_in = build.directory.join(edit.path.file_name().unwrap_or_default());
         files::write(&stand_in, &edit.text)?;
         let overlay = Overlay([(edit.path.clone(), stand_in)].into());
-        build.flags.push(overlay.write(&[&lab.workspace.tree], &build.directory.join("overlay.json"))?);
+        build.flags.push(overlay.write(&[&builder.workspace.tree], &build.directory.join("overlay.json"))?);
         Ok(build)
     }
 
@@ -72,11 +79,11 @@ impl<'a> PlainBuild<'a> {
     pub async fn check(&self, packages: &[&Package]) -> Result<Built<()>> {
         let mut args = ["-export", "-test", "-f={{\"\"}}"].map(String::from).to_vec();
         args.extend(self.flags.iter().chain(packages.iter().map(|package| &package.import_path)).cloned());
-        Ok(self.classify(go_compile(self.lab, "list", &args).await?, ()))
+        Ok(self.classify(go_compile(&self.builder, "list", &args).await?, ()))
     }
 
     pub async fn link(&self, package: &Package) -> Result<Built<Utf8PathBuf>> {
-        let answer = link(self.lab, &[package], &self.directory, &self.flags).await?;
+        let answer = link(&self.builder, &[package], &self.directory, &self.flags).await?;
         Ok(self.classify(answer, self.directory.join(binary_name(package))))
     }
 
@@ -90,7 +97,7 @@ impl<'a> PlainBuild<'a> {
             regex::escape(self.directory.file_name().unwrap_or_default())
         ));
         let words = stand_ins.expect("it is escaped").replace_all(&answer.stderr, "");
-        let words = self.lab.workspace.in_root_terms(&words);
+        let words = self.builder.workspace.in_root_terms(&words);
         let is_diagnostic = |line: &&str| line.split(':').skip(1).any(|part| part.parse::<u32>().is_ok());
         // A package and its test variant each give the same words.
         let mut seen = HashSet::new();

@@ -66,7 +66,6 @@ pub struct File {
     pub slots: u32,
     pub splices: Vec<Splice>,
     pub functions: Vec<Function>,
-    pub variables: Vec<Variable>,
     pub outline: Vec<(usize, usize)>,
     pub effects: u16,
 }
@@ -139,13 +138,4 @@ pub struct Function {
     pub end_line: u32,
     pub text: Vec<(usize, usize)>,
     pub effects: u16,
-    pub reads: Vec<String>,
-    pub writes: Vec<String>,
-    pub assigns: Vec<String>,
-}
-
-#[derive(Deserialize)]
-pub struct Variable {
-    pub slot: u32,
-    pub name: String,
 }

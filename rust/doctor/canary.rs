@@ -1,15 +1,18 @@
 //! A tiny module whose verdicts are known, run through the whole engine.
 
-use std::sync::Mutex;
+use std::cell::RefCell;
+use std::rc::Rc;
 
 use camino::Utf8Path;
 
 use crate::config::{CacheMode, Settings};
 use crate::error::{Code, Error, Result};
+use crate::event::Events;
 use crate::report::documents::Status;
 use crate::report::state::RunState;
+use crate::session::Session;
 use crate::verdict::{Outcome, Survival};
-use crate::{engine, files, ownership};
+use crate::{files, ownership};
 
 const SOURCE: &str = "package canary
 
@@ -58,9 +61,11 @@ pub async fn fly(cache: &Utf8Path) -> Result<String> {
     // A stored verdict says nothing about the machine as it is now.
     settings.cache = CacheMode::Off;
     settings.operators = EXPECTED.iter().map(|(rule, ..)| rule.parse().expect("it is a rule")).collect();
-    let state = Mutex::new(RunState::starting_now());
-    engine::run(settings.clone(), &|event| drop(state.lock().unwrap().apply(event))).await?;
-    let report = state.into_inner().unwrap().into_report(&settings, Status::Completed);
+    let state = Rc::new(RefCell::new(RunState::starting_now()));
+    let told = state.clone();
+    let events = Events::new(move |event| drop(told.borrow_mut().apply(event)));
+    Session::open(settings.clone(), events).await?.run().await?;
+    let report = state.replace(RunState::starting_now()).into_report(&settings, Status::Completed);
     let found: Vec<_> = report
         .mutants
         .iter()

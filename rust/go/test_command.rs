@@ -1,6 +1,7 @@
 //! Splits a `go test` command line as the go command does, so that every phase sees the same flags.
 
 use std::iter::Peekable;
+use std::time::Duration;
 
 use camino::Utf8Path;
 
@@ -191,6 +192,15 @@ impl TestCommand {
         // The go command would take a flag of the tests' own for one of its, if it has one of that name.
         args.extend((!own.is_empty()).then(|| "-args".to_owned()).into_iter().chain(own.iter().cloned()));
         args
+    }
+
+    /// How long `go test` waits, after a test binary has exited, for its children to close its output.
+    pub fn output_delay(&self) -> Duration {
+        let given = self.test_args.iter().rev().find_map(|arg| arg.strip_prefix("-test.timeout="));
+        match given.map_or(Ok(Duration::from_secs(600)), humantime::parse_duration) {
+            Ok(timeout) if !timeout.is_zero() => (timeout / 10).max(Duration::from_secs(5)),
+            _ => Duration::MAX,
+        }
     }
 
     /// The leading flags of package testing, and the rest.

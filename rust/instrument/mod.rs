@@ -1,83 +1,79 @@
 //! Puts the selected mutants behind guards, in files that the compiler sees only through an overlay.
 
-mod facts;
+mod effects;
 mod overlay;
 mod slots;
 
+use std::cell::{Cell, RefCell};
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::ops::Range;
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex};
+use std::rc::Rc;
+use std::sync::Arc;
 
 use crate::catalog::{Catalog, edit};
 use crate::discover::{Discovery, RUNTIME};
 use crate::error::Result;
 use crate::go::naming::is_test;
-use crate::record::{ENVIRONMENT, MOST_WRITERS, SlotTable};
+use crate::record::SlotRanges;
 use crate::workspace::Workspace;
 use crate::{files, gohelper};
-pub use facts::{Effects, FunctionFacts};
+pub use effects::{Effects, FunctionEffects};
 pub use overlay::Overlay;
 
 /// Each package's slots, by import path.
-type Ranges<'a> = BTreeMap<&'a str, Range<u32>>;
+type Ranges = BTreeMap<String, Range<u32>>;
 
-pub struct Guards<'a> {
-    workspace: &'a Workspace,
-    catalog: &'a Catalog,
-    pub discovery: &'a Discovery,
+pub struct Guards {
+    workspace: Rc<Workspace>,
+    catalog: Arc<Catalog>,
+    discovery: Rc<Discovery>,
     /// The first slot of each file.
     bases: Vec<u32>,
-    ranges: Ranges<'a>,
-    pub table: Arc<SlotTable>,
-    pub functions: HashMap<u32, FunctionFacts>,
+    ranges: Ranges,
+    pub all_ranges: SlotRanges,
+    pub effects: Rc<FunctionEffects>,
+    /// The file and line of each function, by slot. Files are numbered as in the discovery.
+    places: HashMap<u32, (usize, u32)>,
     pub overlay: Overlay,
     /// Some file calls a `Deadline` method, which may be `testing.T`'s.
-    pub may_read_deadline: AtomicBool,
+    pub may_read_deadline: Cell<bool>,
     /// By file, the guards of the selected mutants, less any that turned out not to compile.
-    kept: Mutex<Vec<HashSet<u32>>>,
+    kept: RefCell<Vec<HashSet<u32>>>,
     /// The digest of each file that stands in for another, by that one's path.
-    written: Mutex<BTreeMap<String, [u8; 32]>>,
+    written: RefCell<BTreeMap<String, [u8; 32]>>,
 }
 
-impl<'a> Guards<'a> {
-    pub fn install(workspace: &'a Workspace, catalog: &'a Catalog, discovery: &'a Discovery) -> Result<Self> {
-        let (bases, ranges) = lay_out(discovery)?;
+impl Guards {
+    pub fn install(
+        workspace: Rc<Workspace>,
+        catalog: Arc<Catalog>,
+        discovery: Rc<Discovery>,
+    ) -> Result<Self> {
+        let (bases, ranges) = lay_out(&discovery)?;
         let mut kept = vec![HashSet::new(); discovery.files.len()];
         for site in &discovery.sites {
             kept[site.file].extend(site.guard.map(|guard| guard.index));
         }
-        let functions = function_facts(discovery, &bases);
-        let writers: Vec<_> = functions
-            .iter()
-            .flat_map(|(&function, facts)| {
-                // A library may write any variable that it was once given a pointer to, as `flag.Set` does.
-                let through_a_library = Effects(facts.effects).writes_world().then_some(ENVIRONMENT);
-                facts
-                    .writes
-                    .iter()
-                    .copied()
-                    .chain(through_a_library)
-                    .map(move |variable| [function, variable])
-            })
-            .collect();
-        if writers.len() > MOST_WRITERS {
-            return Err(slots::too_large());
+        let (mut effects, mut places) = (FunctionEffects::new(), HashMap::new());
+        for (index, file) in discovery.files.iter().enumerate() {
+            for function in &file.analysis.functions {
+                effects.insert(bases[index] + function.slot, Effects::from_bits_retain(function.effects));
+                places.insert(bases[index] + function.slot, (index, function.line));
+            }
         }
-        let table = Arc::new(SlotTable { ranges: ranges.values().cloned().collect(), writers });
-        let (overlay, kept) = (Overlay::default(), Mutex::new(kept));
         let mut guards = Self {
-            workspace,
+            workspace: workspace.clone(),
             catalog,
-            discovery,
+            discovery: discovery.clone(),
             bases,
+            all_ranges: ranges.values().cloned().collect(),
             ranges,
-            table,
-            functions,
-            overlay,
-            may_read_deadline: AtomicBool::new(false),
-            kept,
-            written: Mutex::default(),
+            effects: effects.into(),
+            places,
+            overlay: Overlay::default(),
+            may_read_deadline: Cell::new(false),
+            kept: kept.into(),
+            written: RefCell::default(),
         };
         files::empty(workspace.slot.overlay())?;
         for (index, file) in
@@ -90,10 +86,30 @@ impl<'a> Guards<'a> {
         Ok(guards)
     }
 
+    /// What the functions in some slots may do.
+    pub fn effects_within(&self, ranges: &[Range<u32>]) -> Effects {
+        let is_within = |slot: &u32| ranges.iter().any(|range| range.contains(slot));
+        self.effects.iter().filter(|(slot, _)| is_within(slot)).map(|(_, &effects)| effects).collect()
+    }
+
+    /// The slot of the outermost function around a line of a file, and the line's distance from its first.
+    pub fn function_at(&self, path: &str, line: u32) -> Option<(u32, u32)> {
+        let file = self.discovery.files.binary_search_by(|file| file.path.as_str().cmp(path)).ok()?;
+        let functions = &self.discovery.files[file].analysis.functions;
+        let around = functions.iter().find(|function| (function.line..=function.end_line).contains(&line))?;
+        Some((self.bases[file] + around.slot, line - around.line))
+    }
+
+    /// The `path:line` that lies some lines below the start of the function in a slot.
+    pub fn place_in(&self, function: u32, lines_below: u32) -> Option<String> {
+        let &(file, line) = self.places.get(&function)?;
+        Some(format!("{}:{}", self.discovery.files[file].path, line + lines_below))
+    }
+
     /// The slot that switches a mutant on, unless it needs a build of its own.
     pub fn slot(&self, mutant: usize) -> Option<u32> {
         let site = &self.discovery.sites[mutant];
-        let guard = site.guard.filter(|guard| self.kept.lock().unwrap()[site.file].contains(&guard.index))?;
+        let guard = site.guard.filter(|guard| self.kept.borrow()[site.file].contains(&guard.index))?;
         Some(self.bases[site.file] + guard.slot)
     }
 
@@ -110,13 +126,7 @@ impl<'a> Guards<'a> {
 
     /// Tells apart any two ways of instrumenting some files.
     pub fn digests(&self, wanted: impl Fn(&str) -> bool) -> Vec<[u8; 32]> {
-        self.written
-            .lock()
-            .unwrap()
-            .iter()
-            .filter(|(path, _)| wanted(path))
-            .map(|(_, digest)| *digest)
-            .collect()
+        self.written.borrow().iter().filter(|(path, _)| wanted(path)).map(|(_, digest)| *digest).collect()
     }
 
     /// Only the helper's word says that an edit compiles, and it says nothing of one outside a function.
@@ -124,12 +134,12 @@ impl<'a> Guards<'a> {
         self.slot(mutant).is_none() && self.function_slot(mutant).is_none()
     }
 
-    /// The part of the table for a program that links some packages, unless it was seen to hit others.
-    pub fn table_for<'p>(
+    /// The slots of a program that links some packages, or all slots if it was seen to hit others.
+    pub fn ranges_for<'p>(
         &self,
-        linked: impl Iterator<Item = &'p str>,
+        linked: impl Iterator<Item = &'p String>,
         mut hit: impl Iterator<Item = u32>,
-    ) -> Arc<SlotTable> {
+    ) -> SlotRanges {
         let mut ranges: Vec<_> = linked.filter_map(|package| self.ranges.get(package).cloned()).collect();
         ranges.sort_by_key(|range| range.start);
         let holds = |slot: u32| {
@@ -137,11 +147,7 @@ impl<'a> Guards<'a> {
                 .last()
                 .is_some_and(|range| range.contains(&slot))
         };
-        if !hit.all(holds) {
-            return self.table.clone();
-        }
-        let writers = self.table.writers.iter().filter(|[function, _]| holds(*function)).copied().collect();
-        Arc::new(SlotTable { writers, ranges })
+        if hit.all(holds) { ranges.into() } else { self.all_ranges.clone() }
     }
 
     /// Takes out the guards of some mutants, and says how many there were.
@@ -150,7 +156,7 @@ impl<'a> Guards<'a> {
             (0..self.discovery.sites.len()).filter(|&m| is_suspect(m) && self.slot(m).is_some()).collect();
         let mut changed = HashSet::new();
         for site in suspects.iter().map(|&mutant| &self.discovery.sites[mutant]) {
-            self.kept.lock().unwrap()[site.file]
+            self.kept.borrow_mut()[site.file]
                 .retain(|&kept| site.guard.is_none_or(|guard| guard.index != kept));
             changed.insert(site.file);
         }
@@ -169,8 +175,7 @@ impl<'a> Guards<'a> {
         }
         let mut overlay = Overlay(self.overlay.0.clone());
         for (&file, guards) in &spared {
-            let (kept, stand_in) =
-                (&self.kept.lock().unwrap()[file] - guards, self.stand_in(file, "-spared"));
+            let (kept, stand_in) = (&self.kept.borrow()[file] - guards, self.stand_in(file, "-spared"));
             files::write(&stand_in, self.with_guards(file, &kept)?)?;
             overlay.0.insert(self.workspace.original(&self.discovery.files[file].path), stand_in);
         }
@@ -184,10 +189,10 @@ impl<'a> Guards<'a> {
     }
 
     fn write_file(&self, index: usize) -> Result<()> {
-        let text = self.with_guards(index, &self.kept.lock().unwrap()[index])?;
-        self.may_read_deadline.fetch_or(text.contains(".Deadline()"), Ordering::Relaxed);
+        let text = self.with_guards(index, &self.kept.borrow()[index])?;
+        self.may_read_deadline.update(|may| may || text.contains(".Deadline()"));
         let path = self.discovery.files[index].path.clone();
-        self.written.lock().unwrap().insert(path, blake3::hash(text.as_bytes()).into());
+        self.written.borrow_mut().insert(path, blake3::hash(text.as_bytes()).into());
         files::write(self.stand_in(index, ""), text)
     }
 
@@ -235,7 +240,7 @@ impl<'a> Guards<'a> {
     }
 }
 
-fn lay_out(discovery: &Discovery) -> Result<(Vec<u32>, Ranges<'_>)> {
+fn lay_out(discovery: &Discovery) -> Result<(Vec<u32>, Ranges)> {
     let mut packages: BTreeMap<&str, Vec<usize>> = BTreeMap::new();
     for (index, file) in discovery.files.iter().enumerate() {
         packages.entry(&file.package).or_default().push(index);
@@ -251,25 +256,9 @@ fn lay_out(discovery: &Discovery) -> Result<(Vec<u32>, Ranges<'_>)> {
             bases[file] = next;
             next + size(file)
         });
-        ranges.insert(package, range);
+        ranges.insert(package.to_owned(), range);
     }
     Ok((bases, ranges))
-}
-
-fn function_facts(discovery: &Discovery, bases: &[u32]) -> HashMap<u32, FunctionFacts> {
-    let files = || discovery.files.iter().map(|file| &file.analysis).zip(bases);
-    let variables: HashMap<&String, u32> = files()
-        .flat_map(|(file, base)| file.variables.iter().map(move |v| (&v.name, base + v.slot)))
-        .collect();
-    let slots = |names: &[String]| names.iter().filter_map(|name| variables.get(name).copied()).collect();
-    let functions = files()
-        .flat_map(|(file, base)| file.functions.iter().map(move |function| (base + function.slot, function)));
-    functions
-        .map(|(slot, f)| {
-            let [reads, writes, assigns] = [&f.reads, &f.writes, &f.assigns].map(|names| slots(names));
-            (slot, FunctionFacts { effects: f.effects, reads, writes, assigns })
-        })
-        .collect()
 }
 
 /// The helper writes a file-local slot between two NUL bytes, which Go source cannot hold.

@@ -11,7 +11,7 @@ use crate::record::{MOST_RANGES, SLOTS};
 const CHUNK: u32 = SLOTS / MOST_RANGES as u32;
 
 pub fn too_large() -> Error {
-    let cause = format!("the mutants, functions and variables of this run do not fit in {SLOTS} slots");
+    let cause = format!("the mutants and functions of this run do not fit in {SLOTS} slots");
     Error::new(Code::TooLarge, cause, "mutate fewer packages at a time")
 }
 

@@ -64,6 +64,7 @@ pub struct Job {
     owner: String,
     may_start_daemons: bool,
     output_kept: usize,
+    output_delay: Duration,
 }
 
 /// All that a trusted tool printed.
@@ -80,13 +81,16 @@ pub struct Finished<Reason> {
     /// Standard output and error together, with the middle cut out of a flood.
     pub output: String,
     pub usage: Usage,
+    /// Its leader succeeded, but a child still held its output after the delay that it was given.
+    pub output_stayed_open: bool,
 }
 
 impl Job {
     pub fn new(program: impl AsRef<OsStr>, directory: &Utf8Path) -> Self {
         let mut command = Command::new(program);
         command.current_dir(directory).env("PWD", directory).stdin(Stdio::null());
-        Self { command, owner: String::new(), may_start_daemons: false, output_kept: output::KEPT }
+        let (output_kept, output_delay) = (output::KEPT, Duration::ZERO);
+        Self { command, owner: String::new(), may_start_daemons: false, output_kept, output_delay }
     }
 
     pub fn args(mut self, args: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Self {
@@ -127,6 +131,12 @@ impl Job {
         self
     }
 
+    /// After a leader that succeeds, lets its children live for so long while they hold its output.
+    pub fn waiting_for_output(mut self, delay: Duration) -> Self {
+        self.output_delay = delay;
+        self
+    }
+
     /// Runs a tool to its end.
     pub async fn capture(self) -> Result<Captured> {
         let program = self.command.get_program().to_owned();
@@ -139,8 +149,13 @@ impl Job {
         self.command.stdout(out_writer).stderr(err_writer);
         let mut tree = Tree::spawn(self.command, &self.owner, self.may_start_daemons)?;
         let (mut stdout, mut stderr) = (Vec::new(), Vec::new());
-        let ((exit, _), ..) =
-            tokio::try_join!(tree.finish(), out.read_to_end(&mut stdout), err.read_to_end(&mut stderr))?;
+        let finish = async {
+            let (exit, _) = tree.wait_for_leader().await?;
+            tree.end_the_rest().await;
+            Ok(exit)
+        };
+        let (exit, ..) =
+            tokio::try_join!(finish, out.read_to_end(&mut stdout), err.read_to_end(&mut stderr))?;
         let stderr = String::from_utf8_lossy(&stderr).into_owned();
         Ok(Captured { success: exit == Exit::Code(0), stdout, stderr })
     }
@@ -164,11 +179,25 @@ impl Job {
         let mut meter = Meter::start();
         let mut tree = Tree::spawn(self.command, &self.owner, self.may_start_daemons)?;
         let mut output = Output::new(reader, self.output_kept);
-        let mut reason = None;
+        let (mut reason, mut ended, mut output_stayed_open) = (None, None, false);
+        let mut delay = std::pin::pin!(futures_util::future::OptionFuture::from(None));
         let (exit, leader_cpu) = loop {
+            match ended {
+                Some(ended @ (exit, _))
+                    if exit != Exit::Code(0) || reason.is_some() || output.is_closed() =>
+                {
+                    break ended;
+                }
+                Some(ended) if output_stayed_open || self.output_delay.is_zero() => break ended,
+                _ => {}
+            }
             tokio::select! {
                 biased;
-                ended = tree.finish() => break ended?,
+                leader = tree.wait_for_leader(), if ended.is_none() => {
+                    ended = Some(leader?);
+                    delay.set(Some(tokio::time::sleep(self.output_delay)).into());
+                }
+                Some(()) = &mut delay, if ended.is_some() => output_stayed_open = true,
                 () = tokio::time::sleep_until(meter.next_sample()), if reason.is_none() => {
                     reason = review(meter.add(tree.sample()), &|limit| tree.sleeps_past(limit));
                     if reason.is_some() {
@@ -178,10 +207,18 @@ impl Job {
                 () = output.read_some() => {}
             }
         };
+        tree.end_the_rest().await;
         let usage = meter.finish(leader_cpu);
         // A descendant that could not be found may hold the pipe open for ever.
         let _ = tokio::time::timeout(Duration::from_millis(100), output.read_to_end()).await;
-        Ok(Finished { exit: reason.map_or(Ok(exit), Err), output: output.into_text(), usage })
+        let mut output = output.into_text();
+        if output_stayed_open {
+            output += &format!(
+                "a child still held the output {:.0?} after the tests had ended\n",
+                self.output_delay
+            );
+        }
+        Ok(Finished { exit: reason.map_or(Ok(exit), Err), output, usage, output_stayed_open })
     }
 }
 

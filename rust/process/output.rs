@@ -31,6 +31,10 @@ impl<Pipe: AsyncRead + Unpin> Output<Pipe> {
         }
     }
 
+    pub fn is_closed(&self) -> bool {
+        self.closed
+    }
+
     pub async fn read_to_end(&mut self) {
         while !self.closed {
             self.read_some().await;

@@ -27,6 +27,7 @@ pub struct Tree {
     census: Census,
     needs_census: bool,
     reaped: bool,
+    is_gone: bool,
 }
 
 impl Tree {
@@ -38,17 +39,37 @@ impl Tree {
         let leader = command.env(MARKER, &marker).process_group(0).spawn()?.id() as i32;
         LEADERS.lock().unwrap().insert(leader);
         let census = Census::new(leader, marker);
-        Ok(Self { leader, child_ended, census, needs_census: may_start_daemons, reaped: false })
+        Ok(Self {
+            leader,
+            child_ended,
+            census,
+            needs_census: may_start_daemons,
+            reaped: false,
+            is_gone: false,
+        })
     }
 
-    /// Waits for the leader and ends the rest. Gives the CPU time of the leader and what it awaited.
-    pub async fn finish(&mut self) -> io::Result<(Exit, Duration)> {
+    /// Gives the CPU time of the leader and what it awaited too.
+    pub async fn wait_for_leader(&mut self) -> io::Result<(Exit, Duration)> {
         loop {
             self.child_ended.recv().await;
             if let Some(ended) = self.reap(libc::WNOHANG)? {
                 return Ok(ended);
             }
         }
+    }
+
+    /// For a tree whose leader has ended.
+    pub async fn end_the_rest(&mut self) {
+        self.kill_the_rest();
+    }
+
+    fn kill_the_rest(&mut self) {
+        LEADERS.lock().unwrap().remove(&self.leader);
+        if signal_group(self.leader, Signal::KILL) || self.needs_census {
+            kill_until_gone(|| self.census.members());
+        }
+        self.is_gone = true;
     }
 
     pub fn sample(&mut self) -> Sample {
@@ -81,10 +102,6 @@ impl Tree {
             -1 => return Err(io::Error::last_os_error()),
             _ => self.reaped = true,
         }
-        LEADERS.lock().unwrap().remove(&self.leader);
-        if signal_group(self.leader, Signal::KILL) || self.needs_census {
-            kill_until_gone(|| self.census.members());
-        }
         let status = ExitStatus::from_raw(status);
         let exit = status.code().map_or_else(|| Exit::Signal(status.signal().unwrap_or(0)), Exit::Code);
         let time = |t: libc::timeval| Duration::new(t.tv_sec as u64, t.tv_usec as u32 * 1000);
@@ -97,6 +114,9 @@ impl Drop for Tree {
         if !self.reaped {
             self.kill();
             let _ = self.reap(0);
+        }
+        if !self.is_gone {
+            self.kill_the_rest();
         }
     }
 }

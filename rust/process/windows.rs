@@ -73,15 +73,19 @@ impl Tree {
     }
 
     /// Waits for the leader and ends the rest. Gives the CPU time of the whole tree.
-    pub async fn finish(&mut self) -> io::Result<(Exit, Duration)> {
+    pub async fn wait_for_leader(&mut self) -> io::Result<(Exit, Duration)> {
         let status = self.leader.wait().await?;
+        Ok((Exit::Code(status.code().unwrap_or(1)), self.cpu()))
+    }
+
+    /// For a tree whose leader has ended.
+    pub async fn end_the_rest(&mut self) {
         self.kill();
         // A dying process still holds its ports and files.
         let deadline = Instant::now() + Duration::from_secs(1);
         while self.accounts().ActiveProcesses > 0 && Instant::now() < deadline {
             tokio::time::sleep(Duration::from_millis(1)).await;
         }
-        Ok((Exit::Code(status.code().unwrap_or(1)), self.cpu()))
     }
 
     pub fn sample(&mut self) -> Sample {

@@ -2,30 +2,34 @@
 
 pub const SLOTS: u32 = 1 << 22;
 pub const MOST_RANGES: usize = 1 << 14;
-pub const MOST_TESTS: u32 = 1 << 16;
-pub const MOST_WRITERS: usize = 1 << 20;
+pub const MOST_NAMES: usize = 1 << 16;
+pub const MOST_REPEATS: usize = 1 << 12;
 pub const LOG_WORDS: usize = 1 << 25;
 
 pub const STEPS: usize = 0;
-pub const COUNTING: usize = 8;
-pub const LEADER: usize = 12;
-pub const OBSERVING: usize = 16;
-pub const MAX_STACK_MIB: usize = 20;
-pub const RANGE_COUNT: usize = 24;
-pub const LOG_LENGTH: usize = 28;
-pub const STARTED: usize = 32;
-pub const PLAN_LENGTH: usize = 36;
-pub const WRITER_COUNT: usize = 40;
-pub const HASTY: usize = 44;
-pub const TURN_COUNT: usize = 48;
-pub const WAITING: usize = 52;
-pub const HEADER_USED: usize = 56;
+pub const CURRENT: usize = 8;
+pub const BEGUN: usize = 16;
+pub const COUNTING: usize = 20;
+pub const LEADER: usize = 24;
+pub const WATCHING: usize = 28;
+pub const FINGERPRINTING: usize = 32;
+pub const MAX_STACK_MIB: usize = 36;
+pub const STOPPING: usize = 40;
+pub const LOG_LENGTH: usize = 44;
+pub const WAITING: usize = 48;
+pub const RANGE_COUNT: usize = 52;
+pub const ONLY_COUNT: usize = 56;
+pub const LEFT_OUT_COUNT: usize = 60;
+pub const TURN_COUNT: usize = 64;
+pub const REPEAT_COUNT: usize = 68;
+pub const HEADER_USED: usize = 72;
 
 pub const RANGES: usize = 4096;
-pub const PLAN: usize = RANGES + 8 * MOST_RANGES;
-pub const TURNS: usize = PLAN + 4 * MOST_TESTS as usize;
-pub const WRITERS: usize = TURNS + 4 * MOST_TESTS as usize;
-pub const ARMED: usize = WRITERS + 8 * MOST_WRITERS;
+pub const ONLY: usize = RANGES + 8 * MOST_RANGES;
+pub const LEFT_OUT: usize = ONLY + 8 * MOST_NAMES;
+pub const TURNS: usize = LEFT_OUT + 8 * MOST_NAMES;
+pub const REPEATS: usize = TURNS + 8 * MOST_NAMES;
+pub const ARMED: usize = REPEATS + 16 * MOST_REPEATS;
 pub const REACHED: usize = ARMED + SLOTS as usize;
 pub const INFECTED: usize = REACHED + SLOTS as usize;
 pub const LOG: usize = INFECTED + SLOTS as usize;
@@ -34,3 +38,6 @@ pub const SIZE: usize = LOG + 4 * LOG_WORDS;
 pub const IDLE: u8 = 0;
 pub const WATCHED: u8 = 1;
 pub const ACTIVE: u8 = 2;
+
+/// Set in a repeat's way of stopping if its test is a parallel one.
+pub const AFTER_PAUSE: u32 = 1 << 8;

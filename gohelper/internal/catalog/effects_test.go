@@ -1,7 +1,6 @@
 package catalog_test
 
 import (
-	"path"
 	"slices"
 	"strings"
 	"testing"
@@ -12,7 +11,7 @@ import (
 var effectNames = map[protocol.Effect]string{
 	protocol.Varies: "varies", protocol.ReadsWorld: "reads", protocol.WritesWorld: "writes", protocol.External: "external",
 	protocol.Spawns: "spawns", protocol.Locates: "locates", protocol.NamesSource: "names-source", protocol.Starts: "starts",
-	protocol.NamesPort: "names-port",
+	protocol.NamesPort: "names-port", protocol.CountsAllocations: "counts-allocations",
 }
 
 func describe(function protocol.Function) string {
@@ -20,11 +19,6 @@ func describe(function protocol.Function) string {
 	for effect, name := range effectNames {
 		if function.Effects&effect != 0 {
 			words = append(words, name)
-		}
-	}
-	for letter, variables := range map[string][]string{"r:": function.Reads, "w:": function.Writes, "a:": function.Assigns} {
-		for _, variable := range variables {
-			words = append(words, letter+path.Ext(variable)[1:])
 		}
 	}
 	slices.Sort(words)
@@ -56,20 +50,13 @@ func TestEachFunctionHasTheEffectsThatItWants(t *testing.T) {
 		"effects.go": read(t, "testdata/effects/effects.go"),
 		"stub.s":     "",
 		"a_test.go":  "package sample\nfunc broken() { undefined() } // want external reads starts varies writes\nfunc blank() { local := 1; _ = local } // want\n",
-		"b_test.go":  "package sample_test\nvar own int\nfunc set() { own++; other() } // want a:own w:own\nfunc other() {} // want\n",
+		"b_test.go":  "package sample_test\nvar own int\nfunc set() { own++; other() } // want\nfunc other() {} // want\n",
 	})
 	for _, file := range files {
 		checkEffects(t, file)
 	}
 	if got := describe(protocol.Function{Effects: files[0].Effects}); got != "reads varies" {
 		t.Errorf("the initialisers have %q", got)
-	}
-	var tracked []string
-	for _, variable := range files[0].Variables {
-		tracked = append(tracked, path.Ext(variable.Name)[1:])
-	}
-	if !slices.Contains(tracked, "count") || slices.Contains(tracked, "fixed") || slices.Contains(tracked, "_") {
-		t.Errorf("the tracked variables are %v", tracked)
 	}
 }
 

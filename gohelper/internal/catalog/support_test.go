@@ -156,7 +156,7 @@ func (m module) instrument(files []protocol.File, wanted func(guard int) bool) {
 	for from, to := range map[string]string{"guard": "_gomutants", "hook": "_gomutants/hook"} {
 		for name, text := range readDirectory(m.T, "../../runtime/"+from) {
 			text = strings.Replace(text, "gomutants/runtime/guard", runtimePath, 1)
-			m.write(filepath.Join(to, name), strings.Replace(text, "RECORD_DIRECTORY", "absent", 1))
+			m.write(filepath.Join(to, name), strings.Replace(text, "RECORD_DIRECTORY", ".", 1))
 		}
 	}
 }

@@ -1,8 +1,8 @@
-// Package effects says what ties each function to more than its arguments: package-level variables,
-// and the world outside the module.
+// Package effects says what ties each function to the world outside the module.
 //
 // It looks at one body at a time and follows no calls, because the engine learns at run time which
-// functions a test entered. It may claim too much, which costs time, but never too little.
+// functions a test entered. No test is left out on its word. The engine uses it to choose how often a
+// failure is repeated, and what a cached verdict depends on.
 package effects
 
 import (
@@ -10,7 +10,6 @@ import (
 	"go/token"
 	"go/types"
 	"maps"
-	"slices"
 	"strings"
 
 	"gomutants/internal/parallel"
@@ -21,8 +20,8 @@ import (
 // body is what one function, or one expression, mentions outside nested function literals.
 type body struct {
 	effects protocol.Effect
-	// uses holds each package-level variable of the module, and the most that is done to it.
-	uses map[*types.Var]access
+	// variables holds the package-level variables of the module that it names.
+	variables []*types.Var
 	// foreign holds the packages of other modules whose functions or variables it names.
 	foreign []*types.Package
 }
@@ -31,10 +30,6 @@ type body struct {
 type assignment struct {
 	variable *types.Var
 	value    *body
-	// fresh values share memory with nothing else.
-	fresh bool
-	// atStart is set for an initialiser and for a statement of an init function.
-	atStart bool
 }
 
 // Branches are the blocks that ask for line numbers, with what those calls do. Any edit can change line
@@ -50,7 +45,6 @@ type Program struct {
 	branches     map[*source.File]Branches
 	// inherited is what using a variable's value may do, as with `var now = time.Now`.
 	inherited map[*types.Var]protocol.Effect
-	tracked   map[*types.Var]bool
 	altered   map[*types.Package]bool
 }
 
@@ -58,7 +52,7 @@ type Program struct {
 func Analyse(packages []*source.Package) *Program {
 	p := &Program{
 		own: map[*types.Package]bool{}, bodiless: map[types.Object]bool{}, functions: map[ast.Node]*body{},
-		inherited: map[*types.Var]protocol.Effect{}, tracked: map[*types.Var]bool{}, altered: map[*types.Package]bool{},
+		inherited: map[*types.Var]protocol.Effect{}, altered: map[*types.Package]bool{},
 		initialisers: map[*source.File][]*body{}, branches: map[*source.File]Branches{},
 	}
 	var scans []*scan
@@ -79,14 +73,6 @@ func Analyse(packages []*source.Package) *Program {
 		assignments = append(assignments, s.assignments...)
 		for _, pkg := range s.altered {
 			p.altered[pkg] = true
-		}
-		for _, variable := range s.exposed {
-			p.tracked[variable] = true
-		}
-	}
-	for _, a := range assignments {
-		if !a.atStart || !a.fresh && !isImmutable(a.variable.Type()) {
-			p.tracked[a.variable] = true
 		}
 	}
 	p.inherit(assignments)
@@ -122,7 +108,7 @@ func (p *Program) inherit(assignments []assignment) {
 
 func (p *Program) effectsOf(b *body) protocol.Effect {
 	effects := b.effects
-	for variable := range b.uses {
+	for _, variable := range b.variables {
 		effects |= p.inherited[variable]
 	}
 	for _, pkg := range b.foreign {
@@ -133,27 +119,8 @@ func (p *Program) effectsOf(b *body) protocol.Effect {
 	return effects
 }
 
-// Describe fills in the effects of a function declaration or literal.
-func (p *Program) Describe(node ast.Node, function *protocol.Function) {
-	b := p.functions[node]
-	function.Effects = p.effectsOf(b)
-	for variable, access := range b.uses {
-		if !p.tracked[variable] {
-			continue
-		}
-		if access == readOnly {
-			function.Reads = append(function.Reads, Name(variable))
-		} else {
-			function.Writes = append(function.Writes, Name(variable))
-		}
-		if access == assigned {
-			function.Assigns = append(function.Assigns, Name(variable))
-		}
-	}
-	slices.Sort(function.Reads)
-	slices.Sort(function.Writes)
-	slices.Sort(function.Assigns)
-}
+// OfFunction takes a function declaration or literal.
+func (p *Program) OfFunction(node ast.Node) protocol.Effect { return p.effectsOf(p.functions[node]) }
 
 // BranchesOf returns the blocks whose effects are not among their function's.
 func (p *Program) BranchesOf(file *source.File) Branches { return p.branches[file] }
@@ -166,23 +133,16 @@ func (p *Program) OfInitialisers(file *source.File) (effects protocol.Effect) {
 	return effects
 }
 
-// Tracked returns the variables of a file that might change once tests are running.
-func (p *Program) Tracked(file *source.File) []*types.Var {
-	return slices.DeleteFunc(variablesOf(file), func(variable *types.Var) bool { return !p.tracked[variable] })
-}
-
-// Name is unique in the program.
-func Name(variable *types.Var) string { return variable.Pkg().Path() + "." + variable.Name() }
-
-func variablesOf(file *source.File) (variables []*types.Var) {
+// VariableNames lists the package-level variables that a file declares.
+func VariableNames(file *source.File) (names []string) {
 	for _, spec := range variableSpecs(file) {
 		for _, name := range spec.Names {
-			if variable, ok := file.Package.Info.Defs[name].(*types.Var); ok && name.Name != "_" {
-				variables = append(variables, variable)
+			if name.Name != "_" {
+				names = append(names, name.Name)
 			}
 		}
 	}
-	return variables
+	return names
 }
 
 func variableSpecs(file *source.File) (specs []*ast.ValueSpec) {

@@ -21,8 +21,6 @@ type scan struct {
 	branches     Branches
 	assignments  []assignment
 	initialisers []*body
-	// exposed are the variables that something other than an assignment to them may change.
-	exposed []*types.Var
 	// altered are other modules' packages with a variable that is assigned to, such as time.Local.
 	altered []*types.Package
 }
@@ -31,25 +29,24 @@ func (s *scan) file() {
 	for _, spec := range variableSpecs(s.File) {
 		values := make([]*body, len(spec.Values))
 		for index, value := range spec.Values {
-			values[index] = s.read(value, true)
+			values[index] = s.read(value)
 		}
 		s.initialisers = append(s.initialisers, values...)
 		for index, name := range spec.Names {
 			if variable, ok := s.Package.Info.Defs[name].(*types.Var); ok && len(values) > 0 {
-				at := min(index, len(values)-1)
-				s.assignments = append(s.assignments, assignment{variable, values[at], s.isFresh(spec.Values[at]), true})
+				s.assignments = append(s.assignments, assignment{variable, values[min(index, len(values)-1)]})
 			}
 		}
 	}
 	for _, declaration := range s.Syntax.Decls {
 		if function, ok := declaration.(*ast.FuncDecl); ok && function.Body != nil {
-			s.functions[function] = s.read(function.Body, function.Name.Name == "init" && function.Recv == nil)
+			s.functions[function] = s.read(function.Body)
 		}
 	}
 }
 
-func (s *scan) read(root ast.Node, atStart bool) *body {
-	b := &body{uses: map[*types.Var]access{}}
+func (s *scan) read(root ast.Node) *body {
+	b := &body{}
 	var path []ast.Node
 	ast.Inspect(root, func(node ast.Node) bool {
 		switch node := node.(type) {
@@ -58,7 +55,7 @@ func (s *scan) read(root ast.Node, atStart bool) *body {
 			return true
 		case *ast.FuncLit:
 			if s.functions[node] == nil {
-				s.functions[node] = s.read(node.Body, false)
+				s.functions[node] = s.read(node.Body)
 			}
 			return false
 		case *ast.GoStmt:
@@ -75,7 +72,7 @@ func (s *scan) read(root ast.Node, atStart bool) *body {
 				b.effects |= effectsOfForeign(named.Obj().Pkg().Path(), named.Obj().Name(), "")
 			}
 		case *ast.Ident:
-			s.mention(b, node, path, atStart)
+			s.mention(b, node, path)
 		}
 		b.effects |= s.effectsOfText(node)
 		path = append(path, node)
@@ -119,7 +116,7 @@ func (s *scan) isForeign(object types.Object) bool {
 	return object.Pkg().Path() != s.Package.ImportPath+"_test"
 }
 
-func (s *scan) mention(b *body, name *ast.Ident, path []ast.Node, atStart bool) {
+func (s *scan) mention(b *body, name *ast.Ident, path []ast.Node) {
 	object, used := s.Package.Info.Uses[name]
 	if !used {
 		// Only a type error in a test file leaves a name that is neither used nor declared.
@@ -153,21 +150,19 @@ func (s *scan) mention(b *body, name *ast.Ident, path []ast.Node, atStart bool) 
 		if object.Pkg() == nil || object.Parent() != object.Pkg().Scope() {
 			return
 		}
-		access, value := s.accessOf(name, path)
+		value := assignedValue(name, path)
 		if s.isForeign(object) {
 			b.effects |= effectsOfForeign(object.Pkg().Path(), "", object.Name())
 			b.foreign = append(b.foreign, object.Pkg())
-			if access == assigned {
+			if value != nil {
 				b.effects |= protocol.WritesWorld
 				s.altered = append(s.altered, object.Pkg())
 			}
 			return
 		}
-		b.uses[object] = max(b.uses[object], access)
-		if access == exposed || access == assigned && value == nil {
-			s.exposed = append(s.exposed, object)
-		} else if access == assigned {
-			s.assignments = append(s.assignments, assignment{object, s.read(value, false), s.isFresh(value), atStart})
+		b.variables = append(b.variables, object)
+		if value != nil {
+			s.assignments = append(s.assignments, assignment{object, s.read(value)})
 		}
 	}
 }
@@ -196,105 +191,26 @@ func receiverName(function *types.Func) string {
 	return ""
 }
 
-type access int
-
-const (
-	readOnly access = iota
-	// exposed means that it is handed to code that could change it.
-	exposed
-	// assigned means that the variable, or something that it leads to, stands left of `=` or `++`.
-	assigned
-)
-
-// accessOf follows a variable out through fields, elements and dereferences to what is done with
-// the result. For an assignment it returns the value too, if there is one.
-func (s *scan) accessOf(name *ast.Ident, path []ast.Node) (access, ast.Expr) {
+// assignedValue follows a variable out through fields, elements and dereferences. If the result stands
+// left of an equals sign, it returns what stands to the right.
+func assignedValue(name *ast.Ident, path []ast.Node) ast.Expr {
 	var part ast.Expr = name
 	for _, parent := range slices.Backward(path) {
 		switch parent := parent.(type) {
-		case *ast.ParenExpr, *ast.StarExpr:
+		case *ast.ParenExpr, *ast.StarExpr, *ast.SelectorExpr:
 			part = parent.(ast.Expr)
 			continue
-		case *ast.SelectorExpr:
-			selection := s.Package.Info.Selections[parent]
-			if selection == nil || selection.Kind() == types.FieldVal {
-				part = parent
-				continue
-			}
-			if receiver := selection.Obj().(*types.Func).Signature().Recv(); source.IsPointer(receiver.Type()) && !isImmutable(receiver.Type()) {
-				return exposed, nil
-			}
 		case *ast.IndexExpr:
-			if parent.X == part {
-				part = parent
-				continue
-			}
-		case *ast.SliceExpr:
 			if parent.X == part {
 				part = parent
 				continue
 			}
 		case *ast.AssignStmt:
 			if index := slices.Index(parent.Lhs, part); index >= 0 {
-				return assigned, parent.Rhs[min(index, len(parent.Rhs)-1)]
-			}
-		case *ast.IncDecStmt:
-			return assigned, nil
-		case *ast.UnaryExpr:
-			if parent.Op == token.AND {
-				return exposed, nil
-			}
-		case *ast.RangeStmt:
-			if parent.X != part {
-				return assigned, nil
-			}
-			if s.rangesOverCopies(parent) {
-				return readOnly, nil
-			}
-		case *ast.BinaryExpr:
-			return readOnly, nil
-		case *ast.CallExpr:
-			if builtin := s.Builtin(parent); builtin == "len" || builtin == "cap" {
-				return readOnly, nil
+				return parent.Rhs[min(index, len(parent.Rhs)-1)]
 			}
 		}
 		break
 	}
-	if isImmutable(s.TypeOf(part)) {
-		return readOnly, nil
-	}
-	return exposed, nil
-}
-
-func (s *scan) rangesOverCopies(loop *ast.RangeStmt) bool {
-	switch collection := s.TypeOf(loop.X).Underlying().(type) {
-	case *types.Slice, *types.Array:
-		return loop.Value == nil || isImmutable(s.TypeOf(loop.Value))
-	case *types.Map:
-		return isImmutable(collection.Key()) && (loop.Value == nil || isImmutable(collection.Elem()))
-	}
-	return false
-}
-
-// isFresh reports whether an expression builds a value that no other variable can lead to.
-func (s *scan) isFresh(expr ast.Expr) bool {
-	switch expr := ast.Unparen(expr).(type) {
-	case *ast.CompositeLit:
-		return !slices.ContainsFunc(expr.Elts, func(element ast.Expr) bool { return !s.isFresh(element) })
-	case *ast.KeyValueExpr:
-		field, _ := s.Referent(expr.Key).(*types.Var)
-		return (field != nil && field.IsField() || s.isFresh(expr.Key)) && s.isFresh(expr.Value)
-	case *ast.UnaryExpr:
-		if expr.Op == token.AND {
-			return is[*ast.CompositeLit](ast.Unparen(expr.X)) && s.isFresh(expr.X)
-		}
-	case *ast.CallExpr:
-		if s.Facts(expr.Fun).IsType() && len(expr.Args) == 1 {
-			return s.isFresh(expr.Args[0])
-		}
-		if builtin := s.Builtin(expr); builtin == "make" || builtin == "new" && s.Facts(expr.Args[0]).IsType() {
-			return true
-		}
-	}
-	return s.Facts(expr).IsNil() || isImmutable(s.TypeOf(expr))
+	return nil
 }

@@ -5,25 +5,8 @@ import (
 	"slices"
 )
 
-// frozen are types through which no program changes anything, whatever they hold inside.
+// frozen are types whose methods depend on nothing but their value, whatever they hold inside.
 var frozen = []string{"*regexp.Regexp", "*strings.Replacer", "*time.Location", "*unicode.RangeTable", "reflect.Type", "time.Time"}
-
-// isImmutable reports whether a copy of a value gives no way to change the original.
-func isImmutable(t types.Type) bool {
-	switch underlying := t.Underlying().(type) {
-	case *types.Basic:
-		return underlying.Kind() != types.UnsafePointer && underlying.Kind() != types.Invalid
-	case *types.Array:
-		return isImmutable(underlying.Elem())
-	case *types.Tuple:
-		return !slices.ContainsFunc(slices.Collect(underlying.Variables()), isMutable)
-	case *types.Struct:
-		return !slices.ContainsFunc(slices.Collect(underlying.Fields()), isMutable) || isFrozen(t)
-	}
-	return isFrozen(t)
-}
-
-func isMutable(variable *types.Var) bool { return !isImmutable(variable.Type()) }
 
 func isFrozen(t types.Type) bool {
 	prefix := ""

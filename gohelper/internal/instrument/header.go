@@ -22,7 +22,7 @@ const byteOrderMark = "\uFEFF"
 func (f *File) addImports() {
 	f.hideRuntimeFromEmbed()
 	name := f.runtime
-	if f.slots == 0 {
+	if f.slots == 0 && !f.tracksVariables {
 		name = "_"
 	}
 	imports := fmt.Sprintf("; import %s %q", name, f.Package.Runtime)
@@ -32,6 +32,9 @@ func (f *File) addImports() {
 			hook = f.hookName()
 		}
 		imports += fmt.Sprintf("; import %s %q", hook, f.Package.Runtime+"/hook")
+	}
+	if f.usesGinkgo {
+		imports += fmt.Sprintf("; import %s %q", f.ginkgoName(), ginkgoPath)
 	}
 	f.splices.Add(nil, splice.Insert(f.Offset(f.Syntax.Name.End()), imports))
 	// The engine may leave every guard out.

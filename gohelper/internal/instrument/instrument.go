@@ -39,7 +39,8 @@ type File struct {
 	// functions are in order of position, and entries holds the slot of each.
 	functions []protocol.Function
 	entries   map[*source.Site]int
-	usesHook  bool
+	// These say which imports the splices need.
+	usesHook, usesGinkgo, tracksVariables bool
 	// order is worked out for the first guard.
 	order *evaluation.Facts
 	// claimed holds the operators that a guard has replaced.
@@ -65,7 +66,7 @@ func Begin(sites []*source.Site, runtimeName string, program *effects.Program) *
 
 // Finish fills in what the engine needs to build the instrumented file.
 func (f *File) Finish(result *protocol.File) {
-	result.Variables = f.trackVariables()
+	f.trackVariables()
 	f.addImports()
 	if f.guards > 0 {
 		f.allowGenerics()

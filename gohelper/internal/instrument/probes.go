@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"go/ast"
 	"go/token"
-	"path"
 	"strings"
 
 	"gomutants/internal/effects"
@@ -17,7 +16,6 @@ func (f *File) addProbes(site *source.Site) {
 	switch node := site.Node.(type) {
 	case *ast.FuncDecl:
 		if node.Body != nil {
-			f.addHook(node)
 			f.addEntry(site)
 		}
 	case *ast.FuncLit:
@@ -33,7 +31,10 @@ func (f *File) addProbes(site *source.Site) {
 		f.splices.Add(nil, f.atStart(node.Body, f.call("Step")))
 		f.addFailFast(site, node.Body)
 	case *ast.ExprStmt:
-		f.addSkipNote(site)
+		f.addPauseMarks(site)
+	case *ast.CallExpr:
+		f.addSpecHook(node)
+		f.addAllocationProbe(site, node)
 	case *ast.BranchStmt:
 		if label := f.Package.Info.Uses[node.Label]; node.Tok == token.GOTO && (label == nil || label.Pos() < node.Pos()) {
 			f.splices.Add(nil, splice.Insert(f.Offset(node.Pos()), f.call("Step")+";"))
@@ -44,35 +45,50 @@ func (f *File) addProbes(site *source.Site) {
 func (f *File) addEntry(function *source.Site) {
 	entry := f.recordEntry(function, source.Body(function.Node))
 	f.entries[function] = entry.Slot
-	f.effects.Describe(function.Node, entry)
+	entry.Effects = f.effects.OfFunction(function.Node)
+	f.addHook(function)
 }
 
 // recordEntry takes a function with its body, or a block that is to count as one.
 func (f *File) recordEntry(site *source.Site, body *ast.BlockStmt) *protocol.Function {
-	slot := f.newSlot()
+	function := f.newFunction(site)
+	f.splices.Add(nil, f.atStart(body, f.call("Enter", mark(function.Slot))))
+	return function
+}
+
+// addAllocationProbe records a count of allocations that is not zero. A guard holds all the code that its
+// edit does, so where guards allocate nothing, nor does the edit.
+func (f *File) addAllocationProbe(site *source.Site, call *ast.CallExpr) {
+	called := f.Called(call)
+	if called == nil || called.Pkg() == nil || called.Pkg().Path() != "testing" || called.Name() != "AllocsPerRun" {
+		return
+	}
+	function := f.newFunction(site)
+	function.Effects = protocol.CountsAllocations
+	before := f.runtime + ".EnterUnlessZero(" + mark(function.Slot) + ", "
+	f.splices.Add(nil, splice.Wrap(f.Offset(call.Pos()), f.Offset(call.End()), splice.Operands, before, ")")...)
+}
+
+func (f *File) newFunction(site *source.Site) *protocol.Function {
 	f.functions = append(f.functions, protocol.Function{
-		Slot:        slot,
+		Slot:        f.newSlot(),
 		Declaration: site.Declaration,
 		Line:        f.Position(f.Offset(site.Node.Pos())).Line,
 		Start:       f.Offset(site.Node.Pos()),
-		EndLine:     f.Position(f.Offset(body.Rbrace)).Line,
+		EndLine:     f.Position(f.Offset(site.Node.End() - 1)).Line,
 	})
-	f.splices.Add(nil, f.atStart(body, f.call("Enter", mark(slot))))
 	return &f.functions[len(f.functions)-1]
 }
 
-// trackVariables hands the test hook a pointer to each variable whose state it should follow.
-func (f *File) trackVariables() (variables []protocol.Variable) {
-	var calls []string
-	for _, variable := range f.effects.Tracked(f.File) {
-		variables = append(variables, protocol.Variable{Slot: f.newSlot(), Name: effects.Name(variable)})
-		calls = append(calls, f.call("Track", mark(f.slots-1), "&"+variable.Name()))
+// trackVariables hands the test hook a pointer to each package-level variable.
+func (f *File) trackVariables() {
+	names := effects.VariableNames(f.File)
+	if len(names) == 0 {
+		return
 	}
-	if len(calls) > 0 {
-		tracker := f.runtime + "tracker" + strings.TrimPrefix(path.Ext(variables[0].Name), ".")
-		text := fmt.Sprintf("\ntype %[1]s struct{}; func (%[1]s) TrackForGoMutants() { %[2]s }; func init() { %[3]s }\n",
-			tracker, strings.Join(calls, "; "), f.call("Register", tracker+"{}"))
-		f.splices.Add(nil, splice.Insert(len(f.Text), text))
-	}
-	return variables
+	tracker := f.runtime + "tracker" + names[0]
+	text := fmt.Sprintf("\ntype %[1]s struct{}; func (%[1]s) VariablesForGoMutants() %[2]s.Pointers { return %[2]s.Pointers{&%[3]s} }; func init() { %[4]s }\n",
+		tracker, f.runtime, strings.Join(names, ", &"), f.call("Register", tracker+"{}"))
+	f.splices.Add(nil, splice.Insert(len(f.Text), text))
+	f.tracksVariables = true
 }

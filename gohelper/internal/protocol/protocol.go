@@ -94,7 +94,6 @@ type File struct {
 	// unconditional ones and those of any subset of its guards.
 	Splices   []Splice   `json:"splices,omitempty"`
 	Functions []Function `json:"functions,omitempty"`
-	Variables []Variable `json:"variables,omitempty"`
 	// Outline is the text that matters even to a run that enters none of the Functions.
 	Outline []Span `json:"outline,omitempty"`
 	// Effects is what the initialisers of its package-level variables may do.
@@ -197,21 +196,9 @@ type Function struct {
 	Text []Span `json:"text"`
 	// Effects is what the function's own body may do, as a sum of the Effect bits.
 	Effects Effect `json:"effects,omitempty"`
-	// Reads and Writes name the Variables that the body mentions, by what it may do to them.
-	Reads  []string `json:"reads,omitempty"`
-	Writes []string `json:"writes,omitempty"`
-	// Assigns names those of Writes that it does not merely hand to other code.
-	Assigns []string `json:"assigns,omitempty"`
 }
 
-// Variable is a package-level variable whose state a test might change.
-type Variable struct {
-	Slot int `json:"slot"`
-	// Name is the import path, a dot and the identifier.
-	Name string `json:"name"`
-}
-
-// Effect is a way in which a function is tied to more than its arguments and Variables.
+// Effect is a way in which a function is tied to more than its arguments.
 type Effect int
 
 const (
@@ -233,4 +220,6 @@ const (
 	Starts
 	// NamesPort means that it is test code which spells an address on this machine with a fixed port.
 	NamesPort
+	// CountsAllocations means that it may measure what other code allocates, which a guard can change.
+	CountsAllocations
 )

@@ -20,18 +20,35 @@ func attach() *Record {
 	}
 	if record == nil {
 		// The engine must learn that some code ran where no mutant could be switched on.
-		createFile(RecordDirectory + "/lost")
+		// Where even that cannot be said, as in a container, failing the test is the only way to tell it.
+		if !createFile(RecordDirectory + "/lost") {
+			println("go-mutants: this program has guards, but cannot reach their record")
+			syscall.Exit(1)
+		}
 		return new(Record)
 	}
 	if record.Leader == 0 {
 		record.Leader = uint32(syscall.Getpid())
 		endWithEngine()
 		active, _ := syscall.Getenv("GO_MUTANTS_ACTIVE")
-		if slot, ok := parseNumber(active); ok && slot < Slots {
-			record.Armed[slot] = Active
-		}
+		switchOn(record, active)
 	}
 	return record
+}
+
+// switchOn takes slots with commas between them.
+//
+//go:norace
+func switchOn(record *Record, slots string) {
+	for at := range []byte(slots) {
+		if at > 0 && slots[at-1] != ',' {
+			continue
+		}
+		if slot, ok := parseNumber(slots[at:]); ok && slot < Slots {
+			record.Armed[slot] = Active
+			ActiveSlots = append(ActiveSlots, uint32(slot))
+		}
+	}
 }
 
 // recordOfAncestor finds the run of a process that was started with a cleared environment.

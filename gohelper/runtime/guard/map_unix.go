@@ -20,10 +20,9 @@ func mapRecord(path string) *Record {
 	return (*Record)(unsafe.Pointer(&bytes[0]))
 }
 
-func createFile(path string) {
-	if file, err := syscall.Open(path, syscall.O_WRONLY|syscall.O_CREAT|syscall.O_CLOEXEC, 0o644); err == nil {
-		syscall.Close(file)
-	}
+func createFile(path string) bool {
+	file, err := syscall.Open(path, syscall.O_WRONLY|syscall.O_CREAT|syscall.O_CLOEXEC, 0o644)
+	return err == nil && syscall.Close(file) == nil
 }
 
 // possibleLeaders lists this process, its group's leader and as many ancestors as can be known.

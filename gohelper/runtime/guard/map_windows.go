@@ -34,10 +34,9 @@ func mapRecord(path string) *Record {
 	return *(**Record)(unsafe.Pointer(&address))
 }
 
-func createFile(path string) {
-	if file, err := openFile(path, syscall.OPEN_ALWAYS); err == nil {
-		syscall.CloseHandle(file)
-	}
+func createFile(path string) bool {
+	file, err := openFile(path, syscall.OPEN_ALWAYS)
+	return err == nil && syscall.CloseHandle(file) == nil
 }
 
 func possibleLeaders() []int {

@@ -11,6 +11,14 @@ func Enter(slot uint32) {
 	}
 }
 
+// EnterUnlessZero is Enter for a count of allocations, which it passes on.
+func EnterUnlessZero(slot uint32, count float64) float64 {
+	if count != 0 {
+		Enter(slot)
+	}
+	return count
+}
+
 // Step counts one turn of a loop.
 //
 //go:norace

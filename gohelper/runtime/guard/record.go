@@ -1,6 +1,6 @@
 //go:build go1.21
 
-// Package guard is compiled into the program under test. It switches one mutant on and records
+// Package guard is compiled into the program under test. It switches mutants on and records
 // what the program does in a file that the engine has mapped too, so that nothing is lost to
 // os.Exit, a crash or a child process.
 //
@@ -8,7 +8,7 @@
 // lock would order the user's goroutines and so hide races that a mutant causes.
 package guard
 
-// Slots is the number of guards, functions and variables that a record has room for.
+// Slots is the number of guards and functions that a record has room for.
 const Slots = 1 << 22
 
 // The values of Record.Armed.
@@ -21,30 +21,54 @@ const (
 	Active
 )
 
+// The values of Header.Stopping.
+const (
+	// RunToTheEnd runs every test, whatever fails.
+	RunToTheEnd = iota
+	// SkipAfterFailure starts no test once one has failed.
+	SkipAfterFailure
+	// StopAtFailure also ends the failed test at its next turn of a loop.
+	StopAtFailure
+)
+
 // Header starts the record. rust/record/layout.rs holds the engine's view of the same bytes.
 type Header struct {
 	// Steps counts loop iterations while Counting is not zero.
-	Steps    uint64
+	Steps uint64
+	// Current is the name of the top-level test or spec that began last, whose budget applies.
+	Current Name
+	// Begun counts such beginnings, so that a test which runs again starts a new budget.
+	Begun    uint32
 	Counting uint32
 	// Leader is the ID of the first process that attached, which is the one that runs the tests.
 	Leader uint32
-	// Observing asks the hook to log what each test reached and which variables it changed.
-	Observing uint32
+	// Watching asks the hook to log all that each test reached. Otherwise it logs only infections.
+	Watching uint32
+	// Fingerprinting asks it to note which tests change shared state.
+	Fingerprinting uint32
 	// MaxStackMiB lowers Go's limit on a goroutine's stack, if it is not zero.
 	MaxStackMiB uint32
-	RangeCount  uint32
+	Stopping    uint32
 	LogLength   uint32
-	// Started is one more than the index of the last test that began.
-	Started uint32
-	// PlanLength is the number of tests in Plan, or zero to run them all.
-	PlanLength  uint32
-	WriterCount uint32
-	// Hasty lets the hook end a test as soon as it has failed.
-	Hasty     uint32
-	TurnCount uint32
 	// Waiting is not zero while a test waits for its turn, which counts against no budget.
 	Waiting uint32
-	_       [4096 - 56]byte
+
+	RangeCount, OnlyCount, LeftOutCount, TurnCount, RepeatCount uint32
+
+	_ [4096 - 72]byte
+}
+
+// Name is the 64-bit FNV-1a hash of a test's full name.
+type Name uint64
+
+// NoSlot is the slot of a Repeat that has no mutant.
+const NoSlot = Slots
+
+// Repeat asks for one more run of a top-level test or spec, just before its own.
+type Repeat struct {
+	Test     Name
+	Slot     uint32
+	Stopping uint32
 }
 
 // Record is the mapped file. Reached and Infected only ever go from 0 to 1 in guards, so racing
@@ -53,12 +77,13 @@ type Record struct {
 	Header
 	// Ranges are the first and past-the-end slots of the parts of the arrays that are in use.
 	Ranges [1 << 14][2]uint32
-	// Plan lists the indexes of the tests to run.
-	Plan [1 << 16]uint32
-	// Turns lists the indexes of the tests that only one process at a time may be in.
-	Turns [1 << 16]uint32
-	// Writers pairs the slot of a function with that of a variable which it may write.
-	Writers  [1 << 20][2]uint32
+	// Only lists the top-level tests to run, sorted. With none, all run.
+	Only [1 << 16]Name
+	// LeftOut lists the tests, subtests and specs that skip themselves as they begin, sorted.
+	LeftOut [1 << 16]Name
+	// Turns lists the tests that only one process at a time may be in, sorted.
+	Turns    [1 << 16]Name
+	Repeats  [1 << 12]Repeat
 	Armed    [Slots]uint8
 	Reached  [Slots]uint8
 	Infected [Slots]uint8
@@ -68,18 +93,18 @@ type Record struct {
 // Shared is set before any importer's initialisers run.
 var Shared = attach()
 
-// Variables holds a pointer to each package-level variable that a test might change, by slot.
-var Variables = map[uint32]any{}
+// ActiveSlots are the mutants that are switched on. Only the process that runs the tests knows them.
+var ActiveSlots []uint32
 
-// Tracker calls Track for the variables of one file. Only the test hook calls the method, so the
-// linker can still drop unused variables from any other program.
-type Tracker interface{ TrackForGoMutants() }
+// Tracker lists pointers to the package-level variables of one file. Only the test hook calls the
+// method, so the linker can still drop unused variables from any other program.
+type Tracker interface{ VariablesForGoMutants() Pointers }
+
+// Pointers lets a file of any language version write a list of values of any type.
+type Pointers []any
 
 // Trackers is complete once all init functions have run.
 var Trackers []Tracker
 
 // Register is called from init functions, which never run concurrently.
 func Register(tracker Tracker) { Trackers = append(Trackers, tracker) }
-
-// Track adds to Variables.
-func Track(slot uint32, pointer any) { Variables[slot] = pointer }

@@ -3,55 +3,49 @@
 package hook
 
 import (
-	"math"
 	"reflect"
-	"sync"
+	"runtime/debug"
 	"unsafe"
 )
 
+// fingerprint stands for all that a variable leads to.
 type fingerprint struct {
-	sum uint64
-	// partial is set for a variable that leads to state that reflection cannot see.
-	partial bool
+	// shape counts a map only by its length, and entries holds the rest if hasEntries is set.
+	shape, entries uint64
+	hasEntries     bool
+	// isUnreadable is set for a variable that leads to too much, or to memory that is not mapped.
+	isUnreadable bool
 }
 
-// logged is 0 for a partial fingerprint, and for no other.
-func (f fingerprint) logged() uint64 {
-	if f.partial {
-		return 0
-	}
-	return f.sum | 1
+func (f fingerprint) matches(other fingerprint) bool {
+	return f.isUnreadable == other.isUnreadable && f.shape == other.shape &&
+		(f.entries == other.entries || !f.hasEntries || !other.hasEntries)
 }
 
 // walkLimit bounds the values visited for one variable, and with them the depth of recursion.
-const walkLimit = 1 << 16
+const walkLimit = 1 << 10
 
-// fingerprintOf hashes everything that a variable leads to. Addresses play no part, so equal state
-// has the same fingerprint in another process of the same binary.
-func fingerprintOf(pointer any) fingerprint {
-	if raceDetector {
-		return fingerprint{partial: true}
-	}
-	w := walker{}
-	sum := w.hash(reflect.ValueOf(pointer).Elem())
-	if w.visits > walkLimit {
-		// Where the walk stopped depends on map order.
-		sum = 0
-	}
-	return fingerprint{sum, w.blind}
-}
+// bytesPerVisit is how much plain data counts as one value.
+const bytesPerVisit = 64
 
-type reference struct {
-	address unsafe.Pointer
-	length  int
-	kind    reflect.Type
+func lookAtVariable(pointer any) func(bool) fingerprint {
+	value := reflect.ValueOf(pointer).Elem()
+	return func(mayReadMaps bool) (found fingerprint) {
+		// A pointer may lead into a mapped file, or to memory that has since been unmapped.
+		defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
+		defer func() { found.isUnreadable = found.isUnreadable || recover() != nil }()
+		w := walker{mayReadMaps: mayReadMaps}
+		shape := w.hash(value)
+		return fingerprint{shape, w.entries, mayReadMaps, w.visits > walkLimit}
+	}
 }
 
 type walker struct {
-	// sums holds what each reference hashed to, or 0 while it is being hashed.
-	sums   map[reference]uint64
-	visits int
-	blind  bool
+	mayReadMaps bool
+	entries     uint64
+	visits      uintptr
+	// path holds the pointers that lead to the value in hand, so that a cycle ends.
+	path []unsafe.Pointer
 }
 
 func mix(sum, value uint64) uint64 {
@@ -59,47 +53,47 @@ func mix(sum, value uint64) uint64 {
 	return sum ^ sum>>29 + 1
 }
 
-func hashBytes(bytes string) uint64 {
-	sum := uint64(len(bytes))
-	for ; len(bytes) >= 8; bytes = bytes[8:] {
-		sum = mix(sum, uint64(bytes[0])|uint64(bytes[1])<<8|uint64(bytes[2])<<16|uint64(bytes[3])<<24|
-			uint64(bytes[4])<<32|uint64(bytes[5])<<40|uint64(bytes[6])<<48|uint64(bytes[7])<<56)
+func hashBytes(bytes string) uint64 { return uint64(nameOf(bytes)) }
+
+func (w *walker) hashMemory(start unsafe.Pointer, size uintptr) uint64 {
+	if w.visits += size / bytesPerVisit; w.visits > walkLimit {
+		return 0
 	}
-	for i := 0; i < len(bytes); i++ {
-		sum = mix(sum, uint64(bytes[i]))
-	}
-	return sum
+	return hashBytes(unsafe.String((*byte)(start), size))
 }
 
 // hash takes an addressable value.
 func (w *walker) hash(value reflect.Value) uint64 {
 	if w.visits++; w.visits > walkLimit {
-		w.blind = true
 		return 0
 	}
 	address := unsafe.Pointer(value.UnsafeAddr())
-	// This view of the value may be read even if it is an unexported field.
-	value = reflect.NewAt(value.Type(), address).Elem()
 	switch kind := value.Kind(); {
 	case isNumber(kind):
-		return hashBytes(unsafe.String((*byte)(address), value.Type().Size()))
+		return w.hashMemory(address, value.Type().Size())
 	case kind == reflect.String:
-		return hashBytes(value.String())
+		text := *(*string)(address)
+		return w.hashMemory(unsafe.Pointer(unsafe.StringData(text)), uintptr(len(text)))
 	case kind == reflect.Struct:
 		return w.hashStruct(value)
-	case kind == reflect.Array:
+	case kind == reflect.Array || kind == reflect.Slice:
 		return w.hashElements(value)
 	case value.IsNil():
-		return math.MaxUint64
-	case kind == reflect.Interface:
-		return mix(hashBytes(value.Elem().Type().String()), w.hashCopy(value.Elem()))
-	case kind == reflect.Func:
-		return w.hashFunction(value, *(*uintptr)(address))
-	case kind == reflect.Pointer || kind == reflect.Slice || kind == reflect.Map:
-		return w.hashReference(value)
+		return 0
+	case kind == reflect.Pointer:
+		return w.hashTarget(value)
 	}
-	w.blind = true
-	return 0
+	// This view of the value may be copied even if it is an unexported field.
+	switch value = reflect.NewAt(value.Type(), address).Elem(); value.Kind() {
+	case reflect.Interface:
+		return mix(hashBytes(value.Elem().Type().String()), w.hashCopy(value.Elem()))
+	case reflect.Map:
+		return w.hashMap(value)
+	case reflect.Chan:
+		return uint64(value.Len())
+	}
+	// What a function has captured cannot be seen.
+	return uint64(value.Pointer())
 }
 
 func isNumber(kind reflect.Kind) bool { return kind <= reflect.Complex128 }
@@ -111,23 +105,10 @@ func (w *walker) hashCopy(value reflect.Value) uint64 {
 }
 
 func (w *walker) hashStruct(value reflect.Value) (sum uint64) {
-	switch kind := value.Type(); {
-	case kind.PkgPath() == "regexp" && kind.Name() == "Regexp":
-		return mix(w.hash(value.FieldByName("expr")), w.hash(value.FieldByName("longest")))
-	case kind.PkgPath() == "time" && kind.Name() == "Location":
-		// The rest is a cache, and Local's is filled on first use.
-		return hashBytes(value.Addr().Interface().(interface{ String() string }).String())
-	case kind.PkgPath() == "internal/poll" && kind.Name() == "FD":
-		// What matters of a file or a socket is in the kernel. No test reads standard output back.
-		descriptor := value.FieldByName("Sysfd")
-		w.blind = w.blind || !descriptor.CanInt() || descriptor.Int() > 2
+	switch value.Type().PkgPath() {
+	// These hold caches, locks and the runtime's own tables, which change with use and decide nothing.
+	case "sync", "regexp", "reflect", "testing", "internal/poll":
 		return 0
-	case kind.PkgPath() == "sync" && kind.Name() == "Map":
-		value.Addr().Interface().(*sync.Map).Range(func(key, element any) bool {
-			sum += mix(w.hash(reflect.ValueOf(&key).Elem()), w.hash(reflect.ValueOf(&element).Elem()))
-			return true
-		})
-		return sum
 	}
 	for i := 0; i < value.NumField(); i++ {
 		sum = mix(sum, w.hash(value.Field(i)))
@@ -137,8 +118,7 @@ func (w *walker) hashStruct(value reflect.Value) (sum uint64) {
 
 func (w *walker) hashElements(value reflect.Value) (sum uint64) {
 	if element := value.Type().Elem(); isNumber(element.Kind()) && value.Len() > 0 {
-		first := (*byte)(unsafe.Pointer(value.Index(0).UnsafeAddr()))
-		return hashBytes(unsafe.String(first, uintptr(value.Len())*element.Size()))
+		return w.hashMemory(unsafe.Pointer(value.Index(0).UnsafeAddr()), uintptr(value.Len())*element.Size())
 	}
 	for i := 0; i < value.Len() && w.visits <= walkLimit; i++ {
 		sum = mix(sum, w.hash(value.Index(i)))
@@ -146,45 +126,22 @@ func (w *walker) hashElements(value reflect.Value) (sum uint64) {
 	return sum
 }
 
-func (w *walker) hashReference(value reflect.Value) (sum uint64) {
-	if kind, ok := value.Interface().(reflect.Type); ok {
-		return hashBytes(kind.String())
-	}
-	key := reference{address: value.UnsafePointer(), kind: value.Type()}
-	if value.Kind() == reflect.Slice {
-		key.length = value.Len()
-	}
-	if known, seen := w.sums[key]; seen {
-		return known
-	}
-	if w.sums == nil {
-		w.sums = map[reference]uint64{}
-	}
-	w.sums[key] = 0
-	switch value.Kind() {
-	case reflect.Pointer:
-		sum = w.hash(value.Elem())
-	case reflect.Slice:
-		// What lies between length and capacity comes back with a reslice.
-		sum = mix(uint64(value.Len()), w.hashElements(value.Slice(0, value.Cap())))
-	default:
-		for entries := value.MapRange(); entries.Next() && w.visits <= walkLimit; {
-			sum += mix(w.hashCopy(entries.Key()), w.hashCopy(entries.Value()))
+func (w *walker) hashTarget(pointer reflect.Value) uint64 {
+	for depth, earlier := range w.path {
+		if earlier == pointer.UnsafePointer() {
+			return uint64(depth)
 		}
 	}
-	w.sums[key] = sum
+	w.path = append(w.path, pointer.UnsafePointer())
+	sum := mix(1, w.hash(pointer.Elem()))
+	w.path = w.path[:len(w.path)-1]
 	return sum
 }
 
-// hashFunction knows a function that captures nothing by its closure lying in the binary's
-// read-only data, between the code and the variables. What others capture cannot be seen.
-func (w *walker) hashFunction(value reflect.Value, closure uintptr) uint64 {
-	code := value.Pointer()
-	if closure < code || closure >= uintptr(unsafe.Pointer(&inData)) {
-		w.blind = true
+func (w *walker) hashMap(value reflect.Value) uint64 {
+	for entries := value.MapRange(); w.mayReadMaps && w.visits <= walkLimit && entries.Next(); {
+		entry := mix(w.hashCopy(entries.Key()), w.hashCopy(entries.Value()))
+		w.entries += entry
 	}
-	return uint64(uintptr(unsafe.Pointer(&inData)) - code)
+	return uint64(value.Len())
 }
-
-// inData is initialised and holds no pointer, which puts it in the first writable section.
-var inData = 1

@@ -1,13 +1,14 @@
 //go:build go1.21
 
 // Package hook is compiled into test binaries. It runs the tests that the engine chose, and logs
-// when each began and ended and what it did in between.
+// when each test, subtest and spec began and ended, and what it did in between.
 package hook
 
 import (
+	"flag"
 	"os"
-	"reflect"
 	"runtime/debug"
+	"slices"
 	"sync"
 	"testing"
 	_ "unsafe" // for go:linkname
@@ -27,104 +28,98 @@ var (
 )
 
 var (
+	// mutex guards all the variables of this package.
 	mutex sync.Mutex
-	// indexes maps the name of each test to its index. It stays empty in a child that re-executes
-	// the binary, whose work counts for the test that started it.
-	indexes = map[string]uint32{}
-	// running holds the name of each top-level test, by its T or by the example's name.
-	running = map[any]string{}
+	// isLeader is false in a child that re-executes the binary, whose work counts for the test that started it.
+	isLeader bool
+	// listed counts the binary's tests, fuzz targets and examples of each name. A package and its external
+	// tests may use the same one.
+	listed = map[string]int{}
+	// isStopped is set once the engine has all that it wants of this process.
+	isStopped bool
 )
 
 //go:norace
 func init() {
 	record := guard.Shared
-	if record.Leader != uint32(os.Getpid()) {
+	if isLeader = record.Leader == uint32(os.Getpid()); !isLeader {
 		return
 	}
 	if record.MaxStackMiB != 0 {
 		debug.SetMaxStack(int(record.MaxStackMiB) << 20)
 	}
-	plan := record.Plan[:record.PlanLength]
-	everything := len(plan) == 0
-	var next uint32
-	chosen := func(name string) bool {
-		index := next
-		next++
-		// A package and its external tests may use one name, and nothing else tells the two apart.
-		if _, hasNamesake := indexes[name]; hasNamesake {
-			return true
-		}
-		for len(plan) > 0 && plan[0] < index {
-			plan = plan[1:]
-		}
-		if !everything && (len(plan) == 0 || plan[0] != index) {
-			return false
-		}
-		indexes[name] = index
-		return true
+	isUnwanted := func(name string) bool {
+		listed[name]++
+		return record.OnlyCount > 0 && !isListed(record.Only[:record.OnlyCount], nameOf(name))
 	}
-	tests = keep(tests, func(test testing.InternalTest) bool { return chosen(test.Name) })
-	fuzzTargets = keep(fuzzTargets, func(target testing.InternalFuzzTarget) bool { return chosen(target.Name) })
-	examples = keep(examples, func(example testing.InternalExample) bool { return chosen(example.Name) })
-	for i := range examples {
-		name, body := examples[i].Name, examples[i].F
-		examples[i].F = func() {
-			end := begin(name, name)
-			body()
-			if end != nil {
-				end(0)
-			}
-		}
-	}
-}
-
-func keep[T any](all []T, wanted func(T) bool) (kept []T) {
-	for _, one := range all {
-		if wanted(one) {
-			kept = append(kept, one)
-		}
-	}
-	return kept
-}
-
-// Begin is the first statement of each test and fuzz target. Wrapping them instead would add a
-// stack frame, which tests of logging and error packages notice.
-func Begin(test testing.TB) {
-	end := begin(test, test.Name())
-	if end == nil {
-		return
-	}
-	test.Cleanup(func() {
-		var status uint32
-		if test.Failed() {
-			status |= failed
-		} else if test.Skipped() {
-			status |= skipped
-		}
-		// Package testing has no accessor for this. Taking a serial test for parallel is safe.
-		if field := reflect.ValueOf(test).Elem().FieldByName("isParallel"); !field.IsValid() || field.Bool() {
-			status |= parallel
-		}
-		end(status)
+	tests = slices.DeleteFunc(tests, func(test testing.InternalTest) bool { return isUnwanted(test.Name) })
+	fuzzTargets = slices.DeleteFunc(fuzzTargets, func(target testing.InternalFuzzTarget) bool { return isUnwanted(target.Name) })
+	// An example has no way to skip itself.
+	examples = slices.DeleteFunc(examples, func(example testing.InternalExample) bool {
+		return isUnwanted(example.Name) || isLeftOut(example.Name)
 	})
+	for i := range examples {
+		examples[i].F = withLogging(examples[i])
+	}
 }
 
-// begin returns nil when one test calls another's function.
-func begin(test any, name string) (end func(status uint32)) {
-	mutex.Lock()
-	defer mutex.Unlock()
-	index, ok := indexes[name]
-	if _, again := running[test]; !ok || again {
-		return nil
-	}
-	running[test] = name
-	endTurn := takeTurn(index)
-	logBegin(index, name)
-	return func(status uint32) {
+// withLogging cannot log a failure, since package testing compares the output only afterwards.
+func withLogging(example testing.InternalExample) func() {
+	return func() {
+		mutex.Lock()
+		if isStopped {
+			mutex.Unlock()
+			os.Stdout.WriteString(example.Output)
+			return
+		}
+		endTurn := takeTurn(nameOf(example.Name))
+		id := logBegin(0, exampleKind, example.Name)
+		mutex.Unlock()
+		example.F()
 		mutex.Lock()
 		defer mutex.Unlock()
-		delete(running, test)
-		logEnd(index, status)
-		endTurn(status)
+		logEnd(id, 0, "")
+		endTurn(0)
 	}
+}
+
+// Main is the first statement of TestMain. What runs from here on is no longer an initialiser.
+func Main() {
+	mutex.Lock()
+	defer mutex.Unlock()
+	if isLeader {
+		logMain(len(listed))
+	}
+}
+
+// stop lets no more tests begin. The process still ends as it would, through the rest of TestMain.
+func stop() {
+	if isStopped {
+		return
+	}
+	isStopped = true
+	logStop()
+	// This spares starting each test only to skip it. It takes effect once some test has failed.
+	if failFast := flag.Lookup("test.failfast"); failFast != nil && !raceDetector {
+		failFast.Value.Set("true")
+	}
+}
+
+//go:norace
+func isLeftOut(name string) bool {
+	return isListed(guard.Shared.LeftOut[:guard.Shared.LeftOutCount], nameOf(name))
+}
+
+func isListed(sorted []guard.Name, name guard.Name) bool {
+	_, found := slices.BinarySearch(sorted, name)
+	return found
+}
+
+func nameOf(text string) guard.Name {
+	const offsetBasis, prime = 14695981039346656037, 1099511628211
+	name := guard.Name(offsetBasis)
+	for _, character := range []byte(text) {
+		name = (name ^ guard.Name(character)) * prime
+	}
+	return name
 }

@@ -9,21 +9,39 @@ import (
 	"gomutants/runtime/guard"
 )
 
-// An entry in the log is its kind, the number of words that follow, and those words.
-// rust/record/log.rs reads them.
+// An entry in the log is its kind, the number of words that follow, and those words. A stamp is the
+// clock and the step count, and a text is its length and bytes. rust/record/log.rs reads them.
 const (
-	// beginEntry holds the test's index, the clock, the step count, and the name's length and bytes.
+	// beginEntry holds a stamp, the parent's ID or 0, the kind of test, and its name. IDs count these from 1.
 	beginEntry = iota + 1
-	// endEntry holds the test's index, the clock, the step count and its status.
+	// endEntry holds a stamp, an ID, a status, and where a spec failed.
 	endEntry
+	// pauseEntry and resumeEntry hold a stamp and the ID of a parallel test.
+	pauseEntry
+	resumeEntry
 	// hitsEntry holds the slots reached since the last one, with infectedBit where that applies.
 	hitsEntry
-	// stateEntry holds the number of stray goroutines, the microseconds that it took, then a slot and
-	// a two-word fingerprint for each variable that changed since the last one. With any stray, only
-	// the environment was fingerprinted, whose slot is guard.Slots.
-	stateEntry
-	// skipEntry holds the length and bytes of the name of a subtest that skipped itself.
-	skipEntry
+	// placeEntry holds an ID and the slot of that test's function.
+	placeEntry
+	// locationEntry holds an ID and the file and line of that spec.
+	locationEntry
+	// mainEntry holds the number of tests in the binary, as TestMain begins.
+	mainEntry
+	// repeatEntry holds the number of a repeat that begins, and repeatEndEntry its status.
+	repeatEntry
+	repeatEndEntry
+	// stopEntry says that no more tests began, because the engine had asked for that.
+	stopEntry
+)
+
+// The kinds of test.
+const (
+	testKind = iota
+	subtestKind
+	specKind
+	exampleKind
+	// unrepeatableKind is a fuzz target, or one of two tests with the same name.
+	unrepeatableKind
 )
 
 // The bits of a status.
@@ -31,27 +49,73 @@ const (
 	failed = 1 << iota
 	skipped
 	parallel
+	changesState
+	restoresState
 )
 
 const infectedBit = 1 << 31
 
 var (
-	epoch = time.Now()
-	// open counts the tests that began and did not end. All but one are waiting in t.Parallel.
-	open int
-	// stateIsCurrent is set while nothing has run since the last stateEntry.
-	stateIsCurrent bool
-	words          []uint32
+	epoch  = time.Now()
+	lastID uint32
+	words  []uint32
 )
 
+func logBegin(parent, kind uint32, name string) (id uint32) {
+	logNewHits()
+	if kind != subtestKind {
+		rememberState()
+		startBudget(nameOf(name))
+	}
+	write(beginEntry, withText(append(stamp(), parent, kind), name))
+	lastID++
+	return lastID
+}
+
 //go:norace
-func logBegin(index uint32, name string) {
-	observe(open + 1)
-	open++
-	stateIsCurrent = false
-	guard.Shared.Started = index + 1
-	words = withText(stamp(index), name)
-	write(beginEntry)
+func startBudget(test guard.Name) {
+	guard.Shared.Current = test
+	guard.Shared.Begun++
+}
+
+func logEnd(id, status uint32, failure string) {
+	logNewHits()
+	write(endEntry, withText(append(stamp(), id, status), failure))
+}
+
+func logMark(kind, id uint32) {
+	logNewHits()
+	write(kind, append(stamp(), id))
+}
+
+func logPlace(id, slot uint32) { write(placeEntry, append(words[:0], id, slot)) }
+
+func logLocation(id uint32, location string) {
+	write(locationEntry, withText(append(words[:0], id), location))
+}
+
+func logMain(testCount int) {
+	logNewHits()
+	write(mainEntry, append(words[:0], uint32(testCount)))
+}
+
+func logRepeat(number int, test guard.Name) {
+	logAllHits()
+	startBudget(test)
+	write(repeatEntry, append(words[:0], uint32(number)))
+}
+
+func logRepeatEnd(status uint32) {
+	logAllHits()
+	write(repeatEndEntry, append(words[:0], status))
+}
+
+func logStop() { write(stopEntry, words[:0]) }
+
+//go:norace
+func stamp() []uint32 {
+	clock, steps := uint64(time.Since(epoch)-timeOnFingerprints), guard.Shared.Steps
+	return append(words[:0], uint32(clock), uint32(clock>>32), uint32(steps), uint32(steps>>32))
 }
 
 func withText(words []uint32, text string) []uint32 {
@@ -64,50 +128,31 @@ func withText(words []uint32, text string) []uint32 {
 	return words
 }
 
-//go:norace
-func logEnd(index, status uint32) {
-	words = append(stamp(index), status)
-	write(endEntry)
-	stateIsCurrent = false
-	if status&parallel == 0 || open == 1 {
-		observe(open)
-	} else {
-		// Other parallel tests are running, so nothing holds still for a fingerprint.
-		logHits()
-	}
-	open--
-}
-
-//go:norace
-func stamp(index uint32) []uint32 {
-	return wide(wide(append(words[:0], index), uint64(time.Since(epoch))), guard.Shared.Steps)
-}
-
-func wide(words []uint32, value uint64) []uint32 {
-	return append(words, uint32(value), uint32(value>>32))
-}
-
-//go:norace
-func observe(testGoroutines int) {
-	if hit := logHits(); guard.Shared.Observing != 0 && (hit || !stateIsCurrent) {
-		logState(testGoroutines)
-		stateIsCurrent = true
-	}
-}
-
-// logHits moves what guards recorded into the log, so that the next test starts from nothing.
+// logNewHits moves what the engine wants to know for each test into the log, so that the next test
+// starts from nothing. With mutants active that is only their infections, which costs next to nothing.
 //
 //go:norace
-func logHits() (found bool) {
+func logNewHits() {
 	record := guard.Shared
-	if record.Observing != 0 {
-		for _, writer := range record.Writers[:record.WriterCount] {
-			if record.Reached[writer[0]] != 0 {
-				suspects[writer[1]] = true
-			}
+	if record.Watching != 0 {
+		logAllHits()
+		return
+	}
+	hits := words[:0]
+	for _, slot := range guard.ActiveSlots {
+		if record.Infected[slot] != 0 {
+			record.Infected[slot] = 0
+			hits = append(hits, slot|infectedBit)
 		}
 	}
-	words = words[:0]
+	if len(hits) > 0 {
+		write(hitsEntry, hits)
+	}
+}
+
+//go:norace
+func logAllHits() {
+	record, hits := guard.Shared, words[:0]
 	for _, span := range record.Ranges[:record.RangeCount] {
 		for first := span[0]; first < span[1]; first += 8 {
 			if *(*uint64)(unsafe.Pointer(&record.Reached[first]))|*(*uint64)(unsafe.Pointer(&record.Infected[first])) == 0 {
@@ -116,34 +161,36 @@ func logHits() (found bool) {
 			for slot := first; slot < first+8; slot++ {
 				if record.Infected[slot] != 0 {
 					record.Infected[slot], record.Reached[slot] = 0, 0
-					if record.Armed[slot] == guard.Idle {
+					// A watched guard goes idle at its first infection, to save time.
+					if record.Watching != 0 {
 						record.Armed[slot] = guard.Watched
 					}
-					words = append(words, slot|infectedBit)
+					hits = append(hits, slot|infectedBit)
 				} else if record.Reached[slot] != 0 {
 					record.Reached[slot] = 0
-					words = append(words, slot)
+					hits = append(hits, slot)
 				}
 			}
 		}
 	}
-	write(hitsEntry)
-	return len(words) > 0
+	write(hitsEntry, hits)
 }
 
 // write publishes the length last, so a process that is killed leaves only whole entries. A length
 // past the log's end tells the engine that entries were dropped.
 //
 //go:norace
-func write(kind uint32) {
+func write(kind uint32, body []uint32) {
+	// The memory serves the next entry.
+	words = body
 	record := guard.Shared
 	start := int(record.LogLength)
-	end := start + 2 + len(words)
+	end := start + 2 + len(body)
 	if end > len(record.Log) {
 		record.LogLength = uint32(len(record.Log)) + 1
 		return
 	}
-	record.Log[start], record.Log[start+1] = kind, uint32(len(words))
-	copy(record.Log[start+2:], words)
+	record.Log[start], record.Log[start+1] = kind, uint32(len(body))
+	copy(record.Log[start+2:], body)
 	record.LogLength = uint32(end)
 }

@@ -2,5 +2,5 @@
 
 package hook
 
-// raceDetector rules out fingerprints: it would report their reads as races.
+// raceDetector would report the hook's own looks at shared memory as races.
 const raceDetector = true

@@ -10,94 +10,97 @@ import (
 	"gomutants/runtime/guard"
 )
 
+// The engine confirms kills in bulk by repeating their tests. That is unsound for a test which undoes
+// what an earlier one set up, so the baseline looks for such tests. What it sees only sends more
+// mutants to runs of their own.
+
+// tracked is one piece of the state that tests share.
+type tracked struct {
+	look            func(mayReadMaps bool) fingerprint
+	initial, latest fingerprint
+}
+
 var (
-	// fingerprints is nil until all variables have been read once.
-	fingerprints map[uint32]fingerprint
-	// suspects are the variables that a function may have written since the last fingerprints.
-	suspects = map[uint32]bool{}
+	// state is nil until the first test begins.
+	state []tracked
+	// timeOnFingerprints is left out of the tests' own times.
+	timeOnFingerprints time.Duration
 )
 
-func logState(testGoroutines int) {
-	started := time.Now()
-	strays := strayGoroutines(testGoroutines)
-	words = append(words[:0], uint32(strays), 0)
-	// Reading a map that another goroutine writes would crash the test.
-	if strays == 0 {
-		refreshFingerprints()
-	}
-	refreshEnvironment()
-	words[1] = uint32(time.Since(started).Microseconds())
-	write(stateEntry)
-}
+//go:norace
+func isFingerprinting() bool { return guard.Shared.Fingerprinting != 0 && !raceDetector }
 
-// refreshFingerprints reads the other variables only if a suspect may have changed, since they
-// can change only by sharing memory with one. Other modules' state, which has the environment's
-// slot, may always have.
-func refreshFingerprints() {
-	changed := fingerprints == nil
-	if changed {
-		fingerprints = map[uint32]fingerprint{}
-		for _, tracker := range guard.Trackers {
-			tracker.TrackForGoMutants()
+// rememberState takes the fingerprints that later ones are compared with.
+func rememberState() {
+	if state != nil || !isFingerprinting() {
+		return
+	}
+	defer countTime(time.Now())
+	looks := []func(bool) fingerprint{lookAtEnvironment, lookAtDirectory(os.TempDir()), lookAtDirectory(".")}
+	for _, tracker := range guard.Trackers {
+		for _, pointer := range tracker.VariablesForGoMutants() {
+			looks = append(looks, lookAtVariable(pointer))
 		}
 	}
-	changed = changed || suspects[guard.Slots]
-	for slot := range suspects {
-		changed = refresh(slot) || fingerprints[slot].partial || changed
+	mayReadMaps := isAlone()
+	for _, look := range looks {
+		// What is too large from the start is a table, and would cost the most.
+		if now := look(mayReadMaps); !now.isUnreadable {
+			state = append(state, tracked{look, now, now})
+		}
 	}
-	if changed {
-		for slot := range guard.Variables {
-			if !suspects[slot] {
-				refresh(slot)
+}
+
+// changesToState gives the status bits of the test that has just ended.
+func changesToState() (status uint32) {
+	if !isFingerprinting() {
+		return 0
+	}
+	defer countTime(time.Now())
+	mayReadMaps := isAlone()
+	for i := range state {
+		piece := &state[i]
+		if piece.latest.isUnreadable {
+			continue
+		}
+		now := piece.look(mayReadMaps)
+		if !now.matches(piece.latest) {
+			status |= changesState
+			if now.matches(piece.initial) {
+				status |= restoresState
 			}
 		}
+		piece.latest = now
 	}
-	clear(suspects)
+	return status
 }
 
-func refresh(slot uint32) (changed bool) {
-	pointer, linked := guard.Variables[slot]
-	if !linked {
-		return false
-	}
-	now := fingerprintOf(pointer)
-	if known, ok := fingerprints[slot]; ok && known == now {
-		return false
-	}
-	fingerprints[slot] = now
-	words = wide(append(words, slot), now.logged())
-	return true
-}
+func countTime(since time.Time) { timeOnFingerprints += time.Since(since) }
 
-// environment holds its sum before the first test, which differs between processes, and the latest.
-var environment []uint64
-
-func refreshEnvironment() {
-	var sum uint64
-	for _, entry := range os.Environ() {
-		sum += hashBytes(entry)
-	}
-	if environment == nil {
-		environment = []uint64{sum, sum}
-	} else if sum != environment[1] {
-		environment[1] = sum
-		words = wide(append(words, guard.Slots), fingerprint{sum: sum - environment[0]}.logged())
-	}
-}
-
-// knownStrays is what strayGoroutines last found.
-var knownStrays int
-
-// strayGoroutines counts those that are neither main nor a test's own. The last test's goroutine
-// is often about to return on another thread, which a busy machine can hold up for a while.
-func strayGoroutines(testGoroutines int) int {
-	count := func() int { return max(0, runtime.NumGoroutine()-testGoroutines-1) }
-	for turn := 0; turn < 20 && count() > knownStrays; turn++ {
+// isAlone reports whether only main and the test's own goroutine are alive. Reading a map that
+// another goroutine writes would crash the process.
+func isAlone() bool {
+	// The last test's goroutine is often about to return.
+	for turn := 0; turn < 8 && runtime.NumGoroutine() > 2; turn++ {
 		runtime.Gosched()
 	}
-	for pause := 50 * time.Microsecond; pause < 20*time.Millisecond && count() > knownStrays; pause *= 2 {
-		time.Sleep(pause)
+	return runtime.NumGoroutine() <= 2
+}
+
+func lookAtEnvironment(bool) (sum fingerprint) {
+	for _, entry := range os.Environ() {
+		sum.shape += hashBytes(entry)
 	}
-	knownStrays = count()
-	return knownStrays
+	return sum
+}
+
+func lookAtDirectory(path string) func(bool) fingerprint {
+	return func(bool) (sum fingerprint) {
+		entries, _ := os.ReadDir(path)
+		for _, entry := range entries {
+			sum.shape += hashBytes(entry.Name())
+		}
+		sum.isUnreadable = len(entries) > walkLimit
+		return sum
+	}
 }

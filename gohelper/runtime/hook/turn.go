@@ -18,9 +18,9 @@ var hasTurn bool
 // Two at once would fail, or worse, one would get its answers from the other's server.
 //
 //go:norace
-func takeTurn(index uint32) (end func(status uint32)) {
+func takeTurn(test guard.Name) (end func(status uint32)) {
 	record := guard.Shared
-	if hasTurn || !slices.Contains(record.Turns[:record.TurnCount], index) {
+	if hasTurn || !isListed(record.Turns[:record.TurnCount], test) {
 		return func(uint32) {}
 	}
 	record.Waiting = 1

@@ -1,7 +1,6 @@
 package sample
 
-// A mark lists the effects of the functions that start on its line, and what they do to variables that
-// can change: r reads, w may write, a assigns. A bar parts one function from the next.
+// A mark lists the effects of the functions that start on its line. A bar parts one function from the next.
 
 import (
 	"bytes"
@@ -89,42 +88,42 @@ func grown(string) tree    { return tree{} } // want
 func inAssembly()
 func use(...any) {} // want
 
-func init() { atStart = 1; late = list } // want a:late w:late w:list
+func init() { atStart = 1; late = list } // want
 
-func readsCount() int     { return count } // want r:count
-func assigns()            { count = 1 } // want a:count w:count
-func increments()         { use(total); total++ } // want a:total w:total
-func swaps()              { _, (count) = 1, 2 } // want a:count w:count
-func readsOnTheRight()    { local := count; _ = local } // want r:count
+func readsCount() int     { return count } // want
+func assigns()            { count = 1 } // want
+func increments()         { use(total); total++ } // want
+func swaps()              { _, (count) = 1, 2 } // want
+func readsOnTheRight()    { local := count; _ = local } // want
 func readsWhatNeverMoves() { use(fixed, atStart, pattern.MatchString(""), moment, plain.size(), number) } // want
 func readsFreshValues()   { use(constantList[0], constantMap["a"].n, made[0], *created, pointed.n, converted[0], len(nothing), cap(nothing), nothing == nil) } // want
-func readsSharedValues()  { use(alias[0], len(keyed), *addressed, first[0], again[0], word[0]) } // want r:addressed r:again r:alias r:first r:keyed r:word
-func setsAnElement()      { list[count] = 1 } // want a:list r:count w:list
-func setsAnEntry()        { table["a"] = 1 } // want a:table w:table
-func setsAField()         { linked.next.n = 1 } // want a:linked w:linked
-func slices()             { use(grid[:count]) } // want r:count w:grid
-func handsOver()          { use(handed) } // want w:handed
-func takesAnAddress()     { use(&cursor) } // want w:cursor
-func negates()            { use(-count) } // want r:count
-func callsThroughAPointer() { moved.grow() } // want w:moved
-func copiesAPointer()     { use(linked.size()) } // want w:linked
-func locks()              { lock.Lock() } // want w:lock
-func usesRawMemory()      { use(raw) } // want w:raw
+func readsSharedValues()  { use(alias[0], len(keyed), *addressed, first[0], again[0], word[0]) } // want
+func setsAnElement()      { list[count] = 1 } // want
+func setsAnEntry()        { table["a"] = 1 } // want
+func setsAField()         { linked.next.n = 1 } // want
+func slices()             { use(grid[:count]) } // want
+func handsOver()          { use(handed) } // want
+func takesAnAddress()     { use(&cursor) } // want
+func negates()            { use(-count) } // want
+func callsThroughAPointer() { moved.grow() } // want
+func copiesAPointer()     { use(linked.size()) } // want
+func locks()              { lock.Lock() } // want
+func usesRawMemory()      { use(raw) } // want
 
-func rangesOverNumbers() { for _, n := range list { use(n) } } // want r:list
-func rangesOverIndexes() { for i := range boxes { use(i) } } // want r:boxes
-func rangesOverBoxes()   { for _, b := range boxes { use(b) } } // want w:boxes
-func rangesInto()        { for cursor = range 3 {} } // want a:cursor w:cursor
-func rangesOverAMap()    { for k, v := range table { use(k, v) } } // want r:table varies
-func rangesOverKeys()    { for k := range ofBoxes { use(k) } } // want r:ofBoxes varies
-func rangesOverValues()  { for _, v := range ofBoxes { use(v) } } // want varies w:ofBoxes
-func rangesOverPointers() { for k := range byBox { use(k) } } // want varies w:byBox
-func drains()            { for range feed {} } // want w:feed
+func rangesOverNumbers() { for _, n := range list { use(n) } } // want
+func rangesOverIndexes() { for i := range boxes { use(i) } } // want
+func rangesOverBoxes()   { for _, b := range boxes { use(b) } } // want
+func rangesInto()        { for cursor = range 3 {} } // want
+func rangesOverAMap()    { for k, v := range table { use(k, v) } } // want varies
+func rangesOverKeys()    { for k := range ofBoxes { use(k) } } // want varies
+func rangesOverValues()  { for _, v := range ofBoxes { use(v) } } // want varies
+func rangesOverPointers() { for k := range byBox { use(k) } } // want varies
+func drains()            { for range feed {} } // want
 func rangesOverAny[M ~map[int]int](m M) { for range m {} } // want varies
 
 func spawns()      { go use() } // want spawns varies
 func selects()     { select {} } // want varies
-func nests()       { use(func() { count++ }, total) } // want r:total | a:count w:count
+func nests()       { use(func() { count++ }, total) } // want |
 func isPure()      { use(strings.ToUpper("a"), bytes.Buffer{}, "a.gox", limit, 'o') } // want
 func tellsTime()   { use(time.Now()) } // want varies
 func readsEnv()    { use(os.Getenv("A")) } // want reads
@@ -144,20 +143,20 @@ func makesAClient()                  { use(http.Client{}) } // want external rea
 func redirects()                     { bytes.ErrTooLarge = nil } // want reads writes
 func dependsOnTheRedirection()       { use(bytes.ToUpper(nil)) } // want reads
 
-func callsAClock()      { use(later()) } // want varies w:later
+func callsAClock()      { use(later()) } // want varies
 func usesAnOldTime()    { use(began) } // want varies
-func usesAnOldSetting() { use(home, len(forest.children)) } // want r:forest
-func usesAHeldFunction() { use(len(lookUps)) } // want r:lookUps reads
+func usesAnOldSetting() { use(home, len(forest.children)) } // want
+func usesAHeldFunction() { use(len(lookUps)) } // want reads
 func usesAHeldInterface() { use(len(byAnything)) } // want reads
-func callsAnEarlierClock() { use(earliest()) } // want varies w:earliest
+func callsAnEarlierClock() { use(earliest()) } // want varies
 func usesAnOldKey()       { use(len(byName)) } // want
 
-var _ = func() { inLiteral = 1 } // want a:inLiteral w:inLiteral
+var _ = func() { inLiteral = 1 } // want
 
-func takesTheSecond()  { _, second = pair() } // want a:second w:second
-func readsAConversion() { use(asList[0]) } // want r:asList
-func copiesArrays()    { use(numbers, pointers) } // want w:pointers
-func looksUp()         { v, ok := table["a"]; use(v, ok) } // want r:table
+func takesTheSecond()  { _, second = pair() } // want
+func readsAConversion() { use(asList[0]) } // want
+func copiesArrays()    { use(numbers, pointers) } // want
+func looksUp()         { v, ok := table["a"]; use(v, ok) } // want
 
 func locatesOnFailure(p bool) { if p { use(runtime.Caller(0)) } else { time.Now() } } // want varies | locates
 func locatesInAHeader()       { { if _, _, _, ok := runtime.Caller(0); ok {} } } // want locates

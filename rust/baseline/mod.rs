@@ -1,0 +1,189 @@
+//! What the tests of one binary do with no mutant active. It is plain data, and does not change once
+//! the tests have been probed. What is learnt about them later is their [`Health`].
+
+mod health;
+#[cfg(test)]
+pub mod sample;
+mod tree;
+
+use std::collections::{BTreeSet, HashMap};
+use std::rc::Rc;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use crate::config::Settings;
+use crate::instrument::{Effects, FunctionEffects};
+use crate::process::Usage;
+use crate::record::{Hit, Log, LoggedTest, TestKind};
+use crate::runner::{Budget, Cost, RunResult};
+pub use health::{Health, Trouble};
+pub use tree::{Test, TestId, TestSet, TestTree};
+
+/// Who reached a slot, each with whether they infected it.
+#[derive(Debug, Default)]
+pub struct Reach {
+    pub tests: Vec<(TestId, bool)>,
+    /// Code outside any test, such as an initialiser.
+    pub outside: Option<bool>,
+}
+
+impl Reach {
+    pub fn infecting(&self) -> impl Iterator<Item = TestId> {
+        self.tests.iter().filter_map(|&(test, is_infected)| is_infected.then_some(test))
+    }
+
+    pub fn is_infected(&self) -> bool {
+        self.outside == Some(true) || self.infecting().next().is_some()
+    }
+}
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct Baseline {
+    pub tests: TestTree,
+    /// The hits outside any test, and what their functions may do.
+    pub outside: BTreeSet<Hit>,
+    pub outside_effects: Effects,
+    /// The hits of a `TestMain` that runs tests of its own, in a binary that has no other.
+    pub in_lone_test_main: BTreeSet<Hit>,
+    /// False for tests that have yet to run with no mutant, as with the flags of a call of the API.
+    pub has_passed: bool,
+    /// Each test runs once, in the same order every time.
+    pub is_ordered: bool,
+    pub usage: Usage,
+    /// How long the tests take together, and what a process costs beyond that.
+    pub in_tests: Duration,
+    pub startup: Duration,
+    steps: u64,
+    #[serde(skip)]
+    pub functions: Rc<FunctionEffects>,
+    #[serde(skip)]
+    reach: HashMap<u32, Reach>,
+}
+
+impl Baseline {
+    /// For a program that is only known to pass.
+    pub fn unobserved(usage: Usage) -> Self {
+        Self {
+            usage,
+            startup: usage.wall,
+            outside_effects: Effects::UNKNOWN,
+            has_passed: true,
+            ..Self::default()
+        }
+    }
+
+    /// `unrecorded` is what the linked code that records nothing may do.
+    pub fn unprobed(functions: Rc<FunctionEffects>, unrecorded: Effects) -> Self {
+        Self { functions, outside_effects: unrecorded, ..Self::default() }
+    }
+
+    /// Adds a passing run in which every guard was watched.
+    pub fn absorb(&mut self, result: &RunResult) {
+        let (log, is_first) = (&result.log, !self.has_passed);
+        self.tests.absorb(log, &self.functions);
+        self.outside.extend(&log.outside);
+        self.outside_effects |= Effects::of(log.outside.iter().copied(), &self.functions);
+        self.in_lone_test_main.extend(&log.in_lone_test_main);
+        let startup = result.usage.wall.saturating_sub(log.in_tests);
+        if is_first {
+            let runs = log.tests.iter().filter(|test| test.parent.is_none()).count();
+            self.is_ordered =
+                runs == self.tests.top_level().count() && !result.output.contains("-test.shuffle ");
+            (self.usage, self.steps, self.has_passed) = (result.usage, log.steps, true);
+            (self.in_tests, self.startup) = (log.in_tests, startup);
+        }
+        (self.in_tests, self.startup) = (self.in_tests.min(log.in_tests), self.startup.min(startup));
+    }
+
+    /// Call once all runs are in.
+    pub fn index_reach(&mut self) {
+        for hit in &self.outside {
+            let outside = &mut self.reach.entry(hit.slot()).or_default().outside;
+            *outside = Some(hit.is_infected()).max(*outside);
+        }
+        for (id, test) in self.tests.iter() {
+            for hit in &test.hits {
+                let tests = &mut self.reach.entry(hit.slot()).or_default().tests;
+                // Infected hits sort after the others.
+                tests.pop_if(|last| last.0 == id);
+                tests.push((id, hit.is_infected()));
+            }
+        }
+    }
+
+    pub fn reach(&self, slot: u32) -> Option<&Reach> {
+        self.reach.get(&slot)
+    }
+
+    pub fn all_reach(&self) -> impl Iterator<Item = (u32, &Reach)> {
+        self.reach.iter().map(|(&slot, reach)| (slot, reach))
+    }
+
+    /// The tests in which a mutant took effect during some run.
+    pub fn infected_in(&self, log: &Log, slot: u32) -> TestSet {
+        let infected = log.tests.iter().filter(|test| test.hits.binary_search(&Hit::new(slot, true)).is_ok());
+        let known = |test: &LoggedTest| {
+            let mut lineage = std::iter::successors(Some(test), |test| Some(&log.tests[test.parent?]));
+            lineage.find_map(|test| self.tests.named(&test.name))
+        };
+        infected.filter_map(known).collect()
+    }
+
+    /// The innermost test that the baseline knows in which a run failed.
+    pub fn failed_in(&self, result: &RunResult) -> Option<TestId> {
+        [result.innermost_failure()?, result.failing_test()?]
+            .into_iter()
+            .find_map(|name| self.tests.named(name))
+    }
+
+    /// What a process may do that runs these tests, or all for `None`.
+    pub fn effects(&self, chosen: Option<&TestSet>) -> Effects {
+        let tops: Vec<TestId> = match chosen {
+            Some(chosen) => chosen.iter().map(|&test| self.tests.top_of(test)).collect(),
+            None => self.tests.top_level().map(|(test, _)| test).collect(),
+        };
+        tops.into_iter().map(|test| self.tests[test].effects).chain([self.outside_effects]).collect()
+    }
+
+    pub fn has_specs(&self) -> bool {
+        self.tests.iter().any(|(_, test)| test.kind == TestKind::Spec)
+    }
+
+    /// The top-level tests that use a fixed port.
+    pub fn on_fixed_ports(&self) -> impl Iterator<Item = &Test> {
+        self.tests.top_level().map(|(_, test)| test).filter(|test| test.effects.uses_a_fixed_port())
+    }
+
+    /// Whether `TestMain` or an initialiser may hold a fixed port, and so for as long as its process lives.
+    pub fn may_serve_from_its_start(&self) -> bool {
+        let outside = self.outside_effects;
+        let has_clients = || self.on_fixed_ports().next().is_some();
+        outside.contains(Effects::SPAWNS)
+            && (outside.uses_a_fixed_port() || outside.is_external() && has_clients())
+    }
+
+    pub fn budget(&self, settings: &Settings) -> Budget {
+        // Only the whole process's times are known, so a test may have had all of its idle time, and
+        // all the CPU time that it spent on further cores.
+        let beyond_one_core = self.usage.cpu.saturating_sub(self.usage.wall.saturating_sub(self.usage.idle));
+        let cpus = std::thread::available_parallelism().map_or(1, |cpus| cpus.get() as u32);
+        let cost = |duration: Duration, steps| Cost {
+            cpu: self.usage.cpu.min(duration * cpus).min(duration + beyond_one_core),
+            idle: self.usage.idle.min(duration),
+            steps,
+        };
+        let has_specs = |test: &Test| test.subtests.iter().any(|&id| self.tests[id].kind == TestKind::Spec);
+        let outer = self.tests.iter().map(|(_, test)| test).filter(|test| test.kind != TestKind::Subtest);
+        let apart: Vec<&Test> = outer.filter(|test| !test.is_parallel() && !has_specs(test)).collect();
+        // Parallel tests, and a Ginkgo suite's own set-up, can run under the name of any other test.
+        let all: Duration = self.tests.top_level().map(|(_, test)| test.duration).sum();
+        let common = cost(
+            self.startup + all.saturating_sub(apart.iter().map(|test| test.duration).sum()),
+            self.steps.saturating_sub(apart.iter().map(|test| test.steps).sum()),
+        );
+        let by_test =
+            apart.into_iter().map(|test| (test.name_hash(), cost(test.duration, test.steps))).collect();
+        Budget::new(settings, &self.usage, common, by_test)
+    }
+}

@@ -1,0 +1,279 @@
+//! Confirms many kills in one process.
+//!
+//! Each mutant has failed a test that ran without the rest of the suite. By hand, earlier tests run first,
+//! and may leave state with which that test passes. So the suite runs in order with no mutant, and on
+//! reaching each killer the hook repeats it: with one mutant, with none, with the next, with none. For
+//! mutants 1 and 2, both killed by `TestB`:
+//!
+//! ```text
+//! TestA   TestB(1) TestB(none) TestB(2) TestB(none) TestB(1) TestB(none)   TestB   TestC ...
+//! ```
+//!
+//! A kill is confirmed if its repeat fails, and the next one with no mutant passes and enters just the
+//! functions that the test did in the baseline. The first mutant comes again at the end, so that it
+//! fails both in the state that the earlier tests left and in the state that the repeats did. Whatever
+//! behaves otherwise is left to a run of its own.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::{Knowledge, Mutants, RunRequest};
+use crate::baseline::{Baseline, TestId};
+use crate::record::{Hit, LoggedRepeat, MOST_REPEATS, Repeat, Status, Stopping, TestKind, Traits};
+use crate::runner::RunResult;
+
+/// The mutant in a slot fails a top-level test or spec.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct KillClaim {
+    pub slot: u32,
+    pub test: TestId,
+}
+
+impl KillClaim {
+    /// Gives `None` where a repeat of the test that holds `failed` could not show what it does by hand.
+    pub fn new(slot: u32, failed: TestId, known: &Knowledge) -> Option<Self> {
+        let (baseline, id) = (known.baseline, known.baseline.tests.outer(failed));
+        let test = &baseline.tests[id];
+        let runs_specs = test.subtests.iter().any(|&subtest| baseline.tests[subtest].kind == TestKind::Spec);
+        // Ginkgo runs once in a process, and refuses the flag that keeps parallel tests apart.
+        let can_be_repeated = matches!(test.kind, TestKind::Test | TestKind::Spec)
+            && !runs_specs
+            && !(test.is_parallel() && baseline.has_specs());
+        // Its repeats would lack what it undoes, just as it did when it ran by itself.
+        let undoes_set_up = test.traits.contains(Traits::RESTORES_STATE);
+        let is_on_from_the_start = baseline.reach(slot).is_none_or(|reach| reach.outside == Some(true));
+        let is_healthy = !known.health.runs_one_at_a_time && !known.health.flaky.contains(&test.name);
+        (can_be_repeated && !undoes_set_up && !is_on_from_the_start && is_healthy)
+            .then_some(Self { slot, test: id })
+    }
+}
+
+/// A repeat of a test, with the mutant of one claim or with none.
+type Planned = (TestId, Option<usize>);
+
+pub struct KillPool {
+    claims: Vec<KillClaim>,
+    /// For each claim, whether it was confirmed, once that is known.
+    answers: Vec<Option<bool>>,
+    planned: Vec<Planned>,
+    /// The functions that each confirmed mutant's repeat entered.
+    entered: Vec<Vec<Hit>>,
+}
+
+impl KillPool {
+    /// Each claim takes at most four repeats.
+    pub const MOST_CLAIMS: usize = MOST_REPEATS / 16;
+
+    pub fn new(claims: Vec<KillClaim>) -> Self {
+        Self {
+            answers: vec![None; claims.len()],
+            entered: vec![Vec::new(); claims.len()],
+            claims,
+            planned: Vec::new(),
+        }
+    }
+
+    /// Gives `None` once every claim has its answer.
+    pub fn next_run(&mut self, baseline: &Baseline) -> Option<RunRequest> {
+        let mut by_test: BTreeMap<TestId, Vec<usize>> = BTreeMap::new();
+        for claim in (0..self.claims.len()).filter(|&claim| self.answers[claim].is_none()) {
+            by_test.entry(self.claims[claim].test).or_default().push(claim);
+        }
+        self.planned.clear();
+        for (test, mut claims) in by_test {
+            // What another process left outside may fail the first repeat, whatever its mutant.
+            if claims.len() > 1 || baseline.effects(Some(&[test].into())).is_external() {
+                claims.push(claims[0]);
+            }
+            // Passing is what costs in a slow test, so it has one control after the first mutant and one at the end.
+            let (is_quick, last) = (baseline.tests[test].is_quick(), claims.len() - 1);
+            for (place, claim) in claims.into_iter().enumerate() {
+                self.planned.push((test, Some(claim)));
+                self.planned.extend((is_quick || place == 0 || place == last).then_some((test, None)));
+            }
+        }
+        let repeat = |&(id, claim): &Planned| {
+            let test = &baseline.tests[id];
+            // A test that runs to its end cleans up after itself, and a quick one loses little by that.
+            let stopping = match test.is_quick() {
+                true => Stopping::RunToTheEnd,
+                false if baseline.effects(Some(&[id].into())).is_external() => Stopping::SkipLaterTests,
+                false => Stopping::AtOnce,
+            };
+            let slot = claim.map(|claim| self.claims[claim].slot);
+            Repeat { test: test.name_hash(), slot, is_parallel: test.is_parallel(), stopping }
+        };
+        let repeats = Mutants::InTurn(self.planned.iter().map(repeat).collect());
+        (!self.planned.is_empty())
+            .then(|| RunRequest::new("to confirm kills in the suite's own order", repeats, None))
+    }
+
+    pub fn step(&mut self, result: &RunResult, baseline: &Baseline) {
+        let open = |answers: &[Option<bool>]| answers.iter().filter(|answer| answer.is_none()).count();
+        let open_before = open(&self.answers);
+        let mut ran: Vec<Option<&LoggedRepeat>> = vec![None; self.planned.len()];
+        for repeat in result.log.repeats.iter().filter(|repeat| repeat.number < self.planned.len()) {
+            ran[repeat.number] = Some(repeat);
+        }
+        let repeats: Vec<(Planned, Option<&LoggedRepeat>)> = self.planned.iter().copied().zip(ran).collect();
+        for of_one_test in repeats.chunk_by(|a, b| a.0.0 == b.0.0) {
+            self.judge_repeats(of_one_test, baseline);
+        }
+        // An earlier test failed, or the repeats never began. Another try would go the same way.
+        if open(&self.answers) == open_before {
+            self.answers.iter_mut().for_each(|answer| *answer = answer.or(Some(false)));
+        }
+    }
+
+    fn judge_repeats(&mut self, repeats: &[(Planned, Option<&LoggedRepeat>)], baseline: &Baseline) {
+        let test = repeats[0].0.0;
+        let usual = baseline.tests.functions_of(test, &baseline.functions);
+        let went_as_usual = |control: &LoggedRepeat| {
+            let slots = control.hits.iter().map(|hit| hit.slot());
+            let entered: BTreeSet<u32> = slots.filter(|slot| baseline.functions.contains_key(slot)).collect();
+            if baseline.tests[test].varies { entered.is_subset(&usual) } else { entered == usual }
+        };
+        let (mut failed, mut confirmed, mut refused) = (Vec::new(), Vec::new(), Vec::new());
+        let (mut has_been_repeated, mut is_complete) = (false, true);
+        for &((_, claim), repeat) in repeats {
+            let Some(repeat) = repeat else {
+                is_complete = false;
+                break;
+            };
+            let is_infected =
+                claim.is_some_and(|claim| repeat.hits.contains(&Hit::new(self.claims[claim].slot, true)));
+            match (claim, repeat.status) {
+                (Some(claim), Status::Failed) if is_infected => {
+                    self.entered[claim].clone_from(&repeat.hits);
+                    failed.push(claim);
+                }
+                // It took effect and yet passed, so this test's result depends on those before it.
+                (Some(_), Status::Passed) if is_infected => return self.refuse_all_of(test),
+                (Some(claim), _) => refused.push(claim),
+                (None, Status::Passed) if went_as_usual(repeat) => {
+                    confirmed.append(&mut failed);
+                    has_been_repeated = true;
+                }
+                (None, _) if !has_been_repeated => return self.refuse_all_of(test),
+                (None, _) => {
+                    refused.append(&mut failed);
+                    is_complete = false;
+                    break;
+                }
+            }
+        }
+        // The first mutant has yet to fail a second time.
+        confirmed.retain(|&claim| is_complete || Some(claim) != repeats[0].0.1);
+        confirmed.into_iter().for_each(|claim| self.answers[claim] = Some(true));
+        refused.into_iter().for_each(|claim| self.answers[claim] = Some(false));
+    }
+
+    fn refuse_all_of(&mut self, test: TestId) {
+        for (claim, answer) in self.claims.iter().zip(&mut self.answers) {
+            if claim.test == test {
+                *answer = Some(false);
+            }
+        }
+    }
+
+    /// For each claim that was confirmed, the hits of its repeat.
+    pub fn into_answers(self) -> Vec<Option<Vec<Hit>>> {
+        self.answers
+            .into_iter()
+            .zip(self.entered)
+            .map(|(answer, hits)| (answer == Some(true)).then_some(hits))
+            .collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::baseline::sample::baseline;
+
+    /// What a repeat does: its status, and whether its mutant took effect.
+    type Behaviour = (Status, bool);
+    const KILLS: Behaviour = (Status::Failed, true);
+    const CLEAN: Behaviour = (Status::Passed, false);
+    const DIRTY: Behaviour = (Status::Failed, false);
+
+    /// Mutants 1 to 3 are claimed for the first test and 4 for the second. `behave` takes the mutant of a
+    /// repeat and that of the one before. Gives which were confirmed, and how many processes that took.
+    fn confirm(behave: impl Fn(Option<u32>, Option<u32>) -> Behaviour) -> (Vec<u32>, usize) {
+        let baseline = baseline(&[("A", 1), ("B", 1)], &[]);
+        let claims = Vec::from_iter((1..=4).map(|slot| KillClaim { slot, test: usize::from(slot == 4) }));
+        let (mut pool, mut processes) = (KillPool::new(claims), 0);
+        while let Some(RunRequest { mutants: Mutants::InTurn(repeats), .. }) = pool.next_run(&baseline) {
+            let (mut result, mut before) = (RunResult::default(), None);
+            for (number, repeat) in repeats.iter().enumerate() {
+                let (status, is_infected) = behave(repeat.slot, std::mem::replace(&mut before, repeat.slot));
+                let hits = Vec::from_iter(repeat.slot.map(|slot| Hit::new(slot, is_infected)));
+                result.log.repeats.push(LoggedRepeat { number, status, hits });
+                if status == Status::Unfinished || repeat.slot.is_none() && status == Status::Failed {
+                    break;
+                }
+            }
+            pool.step(&result, &baseline);
+            processes += 1;
+        }
+        (
+            (1..).zip(pool.into_answers()).filter_map(|(slot, answer)| answer.map(|_| slot)).collect(),
+            processes,
+        )
+    }
+
+    fn usually(slot: Option<u32>) -> Behaviour {
+        if slot.is_some() { KILLS } else { CLEAN }
+    }
+
+    #[test]
+    fn one_process_confirms_every_kill_that_behaves() {
+        assert_eq!(confirm(|slot, _| usually(slot)), (vec![1, 2, 3, 4], 1));
+    }
+
+    #[test]
+    fn one_mutant_that_passes_in_order_puts_all_of_its_test_in_doubt() {
+        let behave = |slot, _| if slot == Some(2) { (Status::Passed, true) } else { usually(slot) };
+        assert_eq!(confirm(behave), (vec![4], 1));
+    }
+
+    #[test]
+    fn a_failure_in_which_the_mutant_took_no_effect_confirms_nothing() {
+        assert_eq!(
+            confirm(|slot, _| if slot == Some(2) { DIRTY } else { usually(slot) }),
+            (vec![1, 3, 4], 1)
+        );
+    }
+
+    #[test]
+    fn a_mutant_that_spoils_its_control_or_ends_the_process_is_left_to_its_own_run() {
+        assert_eq!(
+            confirm(|slot, before| if before == Some(2) { DIRTY } else { usually(slot) }),
+            (vec![1, 3, 4], 2)
+        );
+        let crashes = |slot, _| if slot == Some(2) { (Status::Unfinished, true) } else { usually(slot) };
+        assert_eq!(confirm(crashes), (vec![1, 3, 4], 2));
+    }
+
+    #[test]
+    fn a_test_that_cannot_run_twice_confirms_nothing() {
+        assert_eq!(
+            confirm(|slot, before| if before < Some(4) && slot.is_none() { DIRTY } else { usually(slot) }),
+            (vec![4], 2)
+        );
+    }
+
+    #[test]
+    fn a_control_that_takes_another_way_than_in_the_baseline_confirms_nothing() {
+        let mut baseline = baseline(&[("A", 1)], &[]);
+        baseline.functions = std::rc::Rc::new([(7, Default::default())].into());
+        let mut pool = KillPool::new(vec![KillClaim { slot: 1, test: 0 }]);
+        pool.next_run(&baseline);
+        let mut result = RunResult::default();
+        result.log.repeats = vec![
+            LoggedRepeat { number: 0, status: Status::Failed, hits: vec![Hit::new(1, true)] },
+            LoggedRepeat { number: 1, status: Status::Passed, hits: vec![Hit::new(7, false)] },
+        ];
+        pool.step(&result, &baseline);
+        assert_eq!(pool.into_answers(), [None]);
+    }
+}

@@ -1,0 +1,123 @@
+//! Decides what to run for a mutant, and what the results show. Nothing here starts a process, reads
+//! a file or looks at a clock: each part takes a [`RunResult`] and answers with the next [`RunRequest`]
+//! or with a decision. `docs/verdicts.md` states the rules.
+
+mod controls;
+mod detection;
+mod failure;
+mod kill_pool;
+mod mutant;
+mod plan;
+mod proof;
+mod survivor_pools;
+#[cfg(test)]
+mod tests;
+
+use std::rc::Rc;
+
+use crate::baseline::{Baseline, Health, TestId, TestSet};
+use crate::record::Repeat;
+use crate::runner::RunResult;
+pub use controls::{Controls, Steadiness};
+pub use detection::{build_failed, excerpt, verdict};
+pub use kill_pool::{KillClaim, KillPool};
+pub use mutant::{Candidate, Guard, Judge};
+pub use plan::is_worth_pooling;
+pub use proof::effects_in;
+pub use survivor_pools::{SurvivorClaim, SurvivorPools};
+
+/// What is known of the tests of one binary.
+pub struct Knowledge<'a> {
+    pub baseline: &'a Baseline,
+    pub health: &'a mut Health,
+}
+
+impl Knowledge<'_> {
+    /// The spec or top-level test in which a run failed, by which flakiness goes.
+    pub fn failing_test(&self, result: &RunResult) -> Option<String> {
+        let tests = &self.baseline.tests;
+        let known = self.baseline.failed_in(result).map(|test| tests[tests.outer(test)].name.as_str());
+        known.or(result.failing_test()).map(str::to_owned)
+    }
+
+    /// Draws the conclusion from tests that failed with no mutant to blame. If another process can
+    /// have disturbed them, they run one at a time from now on. If not, they are flaky.
+    pub fn distrust(&mut self, failure: &RunResult, may_have_been_disturbed: bool) {
+        let test = self.failing_test(failure);
+        if may_have_been_disturbed {
+            self.health.note_disturbed(test.as_deref());
+        } else {
+            self.health.note_flaky(test.as_deref(), self.baseline.failed_in(failure).is_some());
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Mutants {
+    None,
+    /// The one that is being judged.
+    Own,
+    /// The guards in these slots, all on together.
+    Together(Vec<u32>),
+    /// One at a time, each in a repeat of its test.
+    InTurn(Vec<Repeat>),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct RunRequest {
+    /// For the log.
+    pub why: &'static str,
+    pub mutants: Mutants,
+    /// `None` is the whole suite. Flaky tests are left out either way, apart from `with_flaky`.
+    pub tests: Option<TestSet>,
+    pub with_flaky: Option<TestId>,
+    /// No other process that uses shared services may run meanwhile.
+    pub is_exclusive: bool,
+    /// If the last run had the services to itself, nothing may come between it and this one.
+    pub follows_at_once: bool,
+    /// Any run of these tests with no mutant will do, even one that was made for another mutant.
+    pub is_reusable: bool,
+}
+
+impl RunRequest {
+    pub fn new(why: &'static str, mutants: Mutants, tests: Option<TestSet>) -> Self {
+        Self {
+            why,
+            mutants,
+            tests,
+            with_flaky: None,
+            is_exclusive: false,
+            follows_at_once: false,
+            is_reusable: false,
+        }
+    }
+
+    fn at_once(self) -> Self {
+        Self { follows_at_once: true, ..self }
+    }
+}
+
+/// What some of the tests showed, which a pooled run of the suite can confirm.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Claim {
+    Kill(KillClaim),
+    Survival(SurvivorClaim),
+}
+
+/// What the tests of one binary make of a mutant.
+pub enum Finding {
+    Detected(Rc<RunResult>),
+    /// With the run that passed, if the mutant had one to itself.
+    Missed(Option<Rc<RunResult>>),
+    /// Why neither a pass nor this failure can be believed.
+    Doubtful(String, Rc<RunResult>),
+    /// Holds a run that failed with no mutant.
+    NeverPasses(Rc<RunResult>),
+}
+
+pub enum Step {
+    Run(RunRequest),
+    /// Wait for a pool, and then call [`Judge::after_pool`].
+    Confirm(Claim),
+    Done(Finding),
+}

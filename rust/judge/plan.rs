@@ -1,0 +1,138 @@
+//! Chooses which tests to try first. Nothing here decides a verdict: whatever these tests show, a run
+//! of the suite in its own order must confirm it.
+
+use std::time::Duration;
+
+use super::Knowledge;
+use crate::baseline::{Baseline, Reach, TestId, TestSet};
+
+/// A test that takes less runs with all its subtests.
+const WORTH_DIVIDING: Duration = Duration::from_millis(2);
+/// Up to this many mutants each get the suite to themselves, if their CPU time stays below the next.
+const FEW_MUTANTS: usize = 32;
+const LITTLE_CPU: Duration = Duration::from_secs(1);
+/// Two pools for each of fewer mutants would save nothing.
+const SMALLEST_POOL: usize = 4;
+
+/// The tests that a mutant infects, in groups that each get a process.
+#[derive(Debug, Default, PartialEq)]
+pub struct Plan {
+    pub groups: Vec<TestSet>,
+    /// If all groups pass, a pool may confirm that. Otherwise the mutant needs the whole suite to itself.
+    pub is_complete: bool,
+}
+
+/// Whether to confirm what is found about so many mutants in pools, or each by itself.
+pub fn is_worth_pooling(baseline: &Baseline, mutants: usize) -> bool {
+    mutants > FEW_MUTANTS || mutants >= SMALLEST_POOL && baseline.usage.cpu * mutants as u32 > LITTLE_CPU
+}
+
+/// Choosing among the tests of such a suite would save less than another process costs.
+pub fn is_quick_suite(baseline: &Baseline) -> bool {
+    baseline.in_tests < 2 * baseline.startup + WORTH_DIVIDING
+}
+
+/// Quick tests come first and in the suite's order, so that timings do not decide whether a mutant that
+/// fails one test and hangs another is killed or timed out. `promise` ranks the slow ones.
+pub fn plan(known: &Knowledge, reach: &Reach, promise: impl Fn(TestId) -> u32) -> Plan {
+    let (baseline, tests) = (known.baseline, &known.baseline.tests);
+    if reach.outside == Some(true) || is_quick_suite(baseline) {
+        return Plan::default();
+    }
+    let (chosen, is_complete) = choose(known, reach);
+    let (quick, mut slow): (Vec<TestId>, Vec<TestId>) =
+        chosen.iter().partition(|&&test| tests[test].is_quick());
+    slow.sort_by_cached_key(|&test| tests[test].duration / (1 + promise(test)));
+
+    let mut groups = vec![TestSet::from_iter(quick)];
+    let (mut in_group, mut so_far) = (Duration::MAX, Duration::ZERO);
+    for test in slow {
+        // Groups grow, so that a mutant which passes many slow tests starts few processes.
+        if in_group >= (4 * baseline.startup).max(so_far / 2) {
+            groups.push(TestSet::new());
+            in_group = Duration::ZERO;
+        }
+        groups.last_mut().expect("there is one").insert(test);
+        (in_group, so_far) = (in_group + tests[test].duration, so_far + tests[test].duration);
+    }
+    groups.retain(|group| !group.is_empty());
+    let all: Duration = tests.top_level().map(|(_, test)| test.duration).sum();
+    match groups.iter().position(|group| tests.duration_of(group) > all.mul_f32(0.7)) {
+        Some(nearly_whole) => Plan { groups: groups.drain(..nearly_whole).collect(), is_complete: false },
+        None => Plan { groups, is_complete },
+    }
+}
+
+/// Gives the infecting tests, or their parents where that costs little or is needed, and whether each has a place.
+fn choose(known: &Knowledge, reach: &Reach) -> (TestSet, bool) {
+    let (tests, health) = (&known.baseline.tests, &*known.health);
+    let can_run_apart = |&test: &TestId| {
+        let is_worth_it = tests[test].parent.is_none_or(|parent| tests[parent].duration >= WORTH_DIVIDING);
+        is_worth_it && !health.fail_apart.contains(&test)
+    };
+    let trusted = reach.infecting().filter(|&test| !health.flaky.contains(&tests[tests.outer(test)].name));
+    let places: Vec<Option<TestId>> = trusted.map(|test| tests.lineage(test).find(can_run_apart)).collect();
+    let all: TestSet = places.iter().flatten().copied().collect();
+    let is_outermost = |test: &TestId| !tests.lineage(*test).skip(1).any(|parent| all.contains(&parent));
+    (all.iter().copied().filter(is_outermost).collect(), !places.contains(&None))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::baseline::Health;
+    use crate::baseline::sample::{MUTANT, baseline};
+
+    fn planned(
+        tests: &[(&str, u64)],
+        infecting: &[&str],
+        adjust: impl Fn(&mut Health),
+    ) -> (Vec<String>, bool) {
+        let (baseline, health) = (&baseline(tests, infecting), &mut Health::default());
+        adjust(health);
+        let promise = |test| if baseline.tests[test].name == "Promising" { 9 } else { 0 };
+        let plan = plan(&Knowledge { baseline, health }, baseline.reach(MUTANT).unwrap(), promise);
+        let names = |group: &TestSet| {
+            Vec::from_iter(group.iter().map(|&test| baseline.tests[test].name.as_str())).join(" ")
+        };
+        (plan.groups.iter().map(names).collect(), plan.is_complete)
+    }
+
+    #[test]
+    fn a_quick_suite_runs_whole_at_once() {
+        assert_eq!(planned(&[("A", 1), ("B", 1)], &["B"], |_| ()), (vec![], false));
+    }
+
+    #[test]
+    fn quick_tests_come_first_and_then_the_slow_ones_that_promise_most_for_their_time() {
+        let tests = [("Slow", 100), ("Promising", 300), ("A", 5), ("B", 1), ("Other", 900)];
+        assert_eq!(planned(&tests, &["Slow", "Promising", "A", "B"], |_| ()).0, ["A B", "Promising", "Slow"]);
+    }
+
+    #[test]
+    fn a_subtest_runs_without_its_siblings_unless_they_are_quick_or_needed() {
+        let tests = [("A", 0), ("A/x", 5), ("A/y", 50), ("B", 0), ("B/x", 1), ("B/y", 0), ("Other", 900)];
+        assert_eq!(planned(&tests, &["A/x", "B/y"], |_| ()), (vec!["A/x B".into()], true));
+        assert_eq!(
+            planned(&tests, &["A/x"], |health| health.fail_apart = [1].into()),
+            (vec!["A".into()], true)
+        );
+        assert_eq!(planned(&tests, &["A/x"], |health| health.fail_apart = [0, 1].into()), (vec![], false));
+    }
+
+    #[test]
+    fn most_of_the_suite_gives_way_to_all_of_it() {
+        assert_eq!(
+            planned(&[("A", 1), ("Most", 900), ("Other", 90)], &["A", "Most"], |_| ()),
+            (vec!["A".into()], false)
+        );
+    }
+
+    #[test]
+    fn pools_are_for_many_mutants_or_a_costly_suite() {
+        let mut baseline = baseline(&[("A", 1)], &[]);
+        assert_eq!([32, 33].map(|mutants| is_worth_pooling(&baseline, mutants)), [false, true]);
+        baseline.usage.cpu = Duration::from_secs(1);
+        assert_eq!([3, 4].map(|mutants| is_worth_pooling(&baseline, mutants)), [false, true]);
+    }
+}

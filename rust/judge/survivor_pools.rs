@@ -1,0 +1,278 @@
+//! Confirms many survivors with few runs of the whole suite.
+//!
+//! Each mutant has passed the tests that it infects. By hand the other tests run too, and one of them
+//! may notice what the mutant left behind. So the whole suite runs with several survivors on at once,
+//! and a pool that fails is halved.
+//!
+//! One mutant can hide another. If `n++` became `n--`, a second mutant may undo that, or make the function
+//! that reports `n` return 0. So a survivor is confirmed only when all of this holds:
+//!
+//! - It has passed in two pools whose other members lie in different functions.
+//! - It took effect there in every test in which it did by itself.
+//! - Each other test has passed in one of its pools without any other member taking effect in that test.
+//!
+//! Whatever cannot be confirmed so is left to a run of its own.
+
+use std::collections::BTreeSet;
+
+use fixedbitset::FixedBitSet;
+
+use super::{Guard, Mutants, RunRequest};
+use crate::baseline::{Baseline, TestSet};
+use crate::record::Hit;
+use crate::runner::RunResult;
+
+const LARGEST_POOL: usize = 16;
+/// A survivor that is still not confirmed after so many pools is cheaper by itself.
+const MOST_TRIES: u32 = 4;
+/// A survivor is offered to so many pools that are still filling, which keeps the work linear.
+const MOST_OFFERS: usize = 64;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct SurvivorClaim {
+    pub guard: Guard,
+    /// The tests that passed with it, and those of them in which it took effect.
+    pub passed: TestSet,
+    pub infected: TestSet,
+}
+
+struct Member {
+    claim: SurvivorClaim,
+    /// The tests in which it is expected to take effect, with their parents and subtests.
+    affects: FixedBitSet,
+    /// The tests that have yet to pass with no other mutant taking effect in them.
+    unchecked: FixedBitSet,
+    /// The functions of the others in the first pool that it passed.
+    first_company: Option<BTreeSet<Option<u32>>>,
+    has_second_pass: bool,
+    tries: u32,
+    /// What the pools that it passed entered beyond the baseline.
+    unusual: Vec<Hit>,
+    answer: Option<bool>,
+}
+
+impl Member {
+    fn can_have_company_of(&self, other: &Self) -> bool {
+        let function = other.claim.guard.function;
+        function != self.claim.guard.function
+            && self.first_company.as_ref().is_none_or(|first| {
+                (self.has_second_pass || !first.contains(&function))
+                    && self.unchecked.is_disjoint(&other.affects)
+            })
+    }
+}
+
+/// The members that are on together in one run.
+pub struct Pool(Vec<usize>);
+
+pub struct SurvivorPools {
+    members: Vec<Member>,
+    size: usize,
+    /// The halves of pools that failed.
+    halves: Vec<Pool>,
+}
+
+impl SurvivorPools {
+    pub fn new(claims: Vec<SurvivorClaim>, baseline: &Baseline) -> Self {
+        let functions: BTreeSet<_> = claims.iter().map(|claim| claim.guard.function).collect();
+        let member = |claim: SurvivorClaim| {
+            let mut unchecked = baseline.tests.running_with(claim.passed.iter().copied());
+            unchecked.toggle_range(..);
+            let affects = baseline.tests.running_with(claim.infected.iter().copied());
+            let (first_company, unusual, answer) = Default::default();
+            Member {
+                claim,
+                affects,
+                unchecked,
+                first_company,
+                has_second_pass: false,
+                tries: 0,
+                unusual,
+                answer,
+            }
+        };
+        // With larger pools, too few functions would be left for each member's second one.
+        let size = (functions.len().isqrt() + 1).min(LARGEST_POOL);
+        Self { members: claims.into_iter().map(member).collect(), size, halves: Vec::new() }
+    }
+
+    /// The runs of the next round, which may be made in any order. There are none once every claim has its answer.
+    pub fn next_round(&mut self) -> Vec<(Pool, RunRequest)> {
+        let mut pools = std::mem::take(&mut self.halves);
+        let taken: BTreeSet<usize> = pools.iter().flat_map(|pool| &pool.0).copied().collect();
+        let mut open: Vec<usize> = (0..self.members.len())
+            .filter(|member| self.members[*member].answer.is_none() && !taken.contains(member))
+            .collect();
+        // Mutants that affect the same tests leave each other's other tests undisturbed.
+        open.sort_by_cached_key(|&member| {
+            let affects = &self.members[member].affects;
+            (affects.count_ones(..).checked_ilog2(), affects.minimum(), affects.count_ones(..))
+        });
+        let mut filling: Vec<Pool> = Vec::new();
+        for member in open {
+            let fits = |pool: &Pool| {
+                let (one, mut others) =
+                    (&self.members[member], pool.0.iter().map(|&other| &self.members[other]));
+                others.all(|other| one.can_have_company_of(other) && other.can_have_company_of(one))
+            };
+            let at = (0..filling.len())
+                .rev()
+                .take(MOST_OFFERS)
+                .find(|&at| fits(&filling[at]))
+                .unwrap_or(filling.len());
+            if at == filling.len() {
+                filling.push(Pool(Vec::new()));
+            }
+            filling[at].0.push(member);
+            if filling[at].0.len() == self.size {
+                pools.push(filling.remove(at));
+            }
+        }
+        pools.append(&mut filling);
+        for lone in pools.extract_if(.., |pool| pool.0.len() == 1) {
+            self.members[lone.0[0]].answer = Some(false);
+        }
+        let with_request = |pool: Pool| {
+            let slots = pool.0.iter().map(|&member| self.members[member].claim.guard.slot).collect();
+            (
+                pool,
+                RunRequest::new("to confirm survivors with the whole suite", Mutants::Together(slots), None),
+            )
+        };
+        pools.into_iter().map(with_request).collect()
+    }
+
+    pub fn step(&mut self, Pool(mut pool): Pool, result: &RunResult, baseline: &Baseline) {
+        if !result.passed() || result.log.stopped || result.log.truncated {
+            let second_half = pool.split_off(pool.len() / 2);
+            return self.halves.extend([Pool(pool), Pool(second_half)]);
+        }
+        let (tests, log) = (&baseline.tests, &result.log);
+        let unusual: Vec<Hit> = log.all_hits().filter(|hit| baseline.reach(hit.slot()).is_none()).collect();
+        let guards: Vec<Guard> = pool.iter().map(|&member| self.members[member].claim.guard).collect();
+        let seen: Vec<(TestSet, FixedBitSet)> = guards
+            .iter()
+            .map(|guard| {
+                let infected = baseline.infected_in(log, guard.slot);
+                let mut affected = tests.running_with(infected.iter().copied());
+                if log.outside.contains(&Hit::new(guard.slot, true)) {
+                    affected.insert_range(..);
+                }
+                (infected.iter().map(|&test| tests.outer(test)).collect(), affected)
+            })
+            .collect();
+        for (place, &member) in pool.iter().enumerate() {
+            let member = &mut self.members[member];
+            member.tries += 1;
+            let others = || (0..pool.len()).filter(|&other| other != place);
+            if member.claim.infected.iter().all(|&test| seen[place].0.contains(&tests.outer(test))) {
+                let mut disturbed = FixedBitSet::with_capacity(tests.len());
+                others().for_each(|other| disturbed.union_with(&seen[other].1));
+                member.unchecked.intersect_with(&disturbed);
+                let company: BTreeSet<_> = others().map(|other| guards[other].function).collect();
+                member.has_second_pass |=
+                    member.first_company.as_ref().is_some_and(|first| first.is_disjoint(&company));
+                member.first_company.get_or_insert(company);
+                member.unusual.extend(&unusual);
+            }
+            member.affects.union_with(&seen[place].1);
+            if member.has_second_pass && member.unchecked.is_clear() {
+                member.answer = Some(true);
+            } else if member.tries == MOST_TRIES {
+                member.answer = Some(false);
+            }
+        }
+    }
+
+    /// For each claim that was confirmed, what its pools entered beyond the baseline.
+    pub fn into_answers(self) -> Vec<Option<Vec<Hit>>> {
+        self.members
+            .into_iter()
+            .map(|member| (member.answer == Some(true)).then_some(member.unusual))
+            .collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::baseline::sample::{baseline, run};
+    use crate::runner::Ending;
+
+    const TESTS: [&str; 5] = ["A", "B", "C", "D", "Checks"];
+    const CHECKS: usize = 4;
+
+    /// Mutant `n` has slot `n`, lies in function `n / 2`, and infects the test that `infects` gives. Gives
+    /// the mutants that were not confirmed, and the number of runs.
+    fn confirm(
+        infects: &[usize],
+        fails: impl Fn(&[u32]) -> bool,
+        takes_effect: impl Fn(u32, &[u32]) -> bool,
+    ) -> (Vec<u32>, usize) {
+        let baseline = baseline(&TESTS.map(|name| (name, 1)), &[]);
+        let claim = |(slot, &test): (u32, &usize)| SurvivorClaim {
+            guard: Guard { slot, function: Some(slot / 2) },
+            passed: [test].into(),
+            infected: [test].into(),
+        };
+        let (mut pools, mut runs) =
+            (SurvivorPools::new((0..).zip(infects).map(claim).collect(), &baseline), 0);
+        while let round = pools.next_round()
+            && !round.is_empty()
+        {
+            for (pool, request) in round {
+                let Mutants::Together(slots) = request.mutants else { panic!("it is no pool") };
+                let mut result =
+                    run(if fails(&slots) { Ending::Failed } else { Ending::Passed }, &TESTS, &[]);
+                for &slot in slots.iter().filter(|&&slot| takes_effect(slot, &slots)) {
+                    result.log.tests[infects[slot as usize]].hits.push(Hit::new(slot, true));
+                }
+                result.log.tests.iter_mut().for_each(|test| test.hits.sort());
+                pools.step(pool, &result, &baseline);
+                runs += 1;
+            }
+        }
+        (
+            (0..)
+                .zip(pools.into_answers())
+                .filter_map(|(slot, answer)| answer.is_none().then_some(slot))
+                .collect(),
+            runs,
+        )
+    }
+
+    #[test]
+    fn harmless_survivors_take_far_fewer_runs_than_one_each() {
+        let infects = Vec::from_iter((0..400).map(|mutant| mutant % 4));
+        let (alone, runs) = confirm(&infects, |_| false, |_, _| true);
+        assert!(alone.len() + runs < 120, "{alone:?} and {runs} runs");
+    }
+
+    #[test]
+    fn a_mutant_that_another_always_keeps_from_taking_effect_is_not_confirmed() {
+        assert!(confirm(&[0; 40], |_| false, |slot, _| slot != 7).0.contains(&7));
+    }
+
+    proptest! {
+        #![proptest_config(crate::seeded())]
+
+        #[test]
+        fn what_a_later_test_notices_is_never_confirmed_however_many_mutants_blind_that_test(
+            infects in prop::collection::vec(0..TESTS.len(), 4..80),
+            guilty in any::<prop::sample::Index>(),
+        ) {
+            let guilty = guilty.index(infects.len()) as u32;
+            prop_assume!(infects[guilty as usize] != CHECKS);
+            let is_noticed = |slots: &[u32]| slots.contains(&guilty) && slots.iter().all(|&slot| infects[slot as usize] != CHECKS);
+            prop_assert!(confirm(&infects, is_noticed, |_, _| true).0.contains(&guilty));
+        }
+
+        #[test]
+        fn the_mutants_of_one_function_cannot_cancel_another_in_both_its_pools(count in 6u32..80, guilty in 2u32..6) {
+            let is_noticed = |slots: &[u32]| slots.contains(&guilty) && slots.iter().all(|&slot| slot / 2 != 0);
+            prop_assert!(confirm(&vec![0; count as usize], is_noticed, |_, _| true).0.contains(&guilty));
+        }
+    }
+}

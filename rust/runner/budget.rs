@@ -1,0 +1,364 @@
+//! When a mutant has run for too long. No budget is in plain wall time, so load cannot exhaust one.
+
+use std::collections::HashMap;
+use std::ops::Add;
+use std::time::Duration;
+
+use bytesize::ByteSize;
+
+use crate::config::Settings;
+use crate::process::{SleepsPast, Usage};
+use crate::record::{NameHash, Progress};
+
+const STEP_FACTOR: u64 = 1000;
+/// A test that runs few loops still gets a million steps.
+const LEAST_STEPS: u64 = 1000;
+const CPU_WITH_STEPS: Duration = Duration::from_millis(250);
+const CPU_FACTOR: u32 = 20;
+const LEAST_CPU: Duration = Duration::from_secs(10);
+/// A test whose loops turn no more often than usual is only slower, and most likely ends. One whose
+/// loops turn this many times as often gets far less time.
+const SPIN_FACTOR: u64 = 10;
+const LEAST_CPU_WHEN_SPINNING: Duration = Duration::from_secs(1);
+/// No use of the CPU is too much until a test has taken this many times as long as usual.
+const OVERDUE_FACTOR: f32 = 1.5;
+const IDLE_FACTOR: u32 = 5;
+const LEAST_IDLE: Duration = Duration::from_secs(10);
+const MEMORY_FACTOR: u64 = 4;
+const LEAST_MEMORY: u64 = 1 << 30;
+/// Go's own limit is 1 GB, which endless recursion takes seconds to fill.
+const LEAST_STACK: u64 = 64 << 20;
+/// What `go test` allows a package by default.
+const UNMUTATED_TIME: Duration = Duration::from_secs(600);
+
+/// What a stretch of the tests takes with no mutant.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Cost {
+    pub cpu: Duration,
+    pub idle: Duration,
+    pub steps: u64,
+}
+
+impl Add for Cost {
+    type Output = Self;
+
+    fn add(self, other: Self) -> Self {
+        Self { cpu: self.cpu + other.cpu, idle: self.idle + other.idle, steps: self.steps + other.steps }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Overrun {
+    Steps,
+    Cpu(Duration),
+    Idle(Duration),
+    /// Nothing could have woken it within its budget.
+    Stuck,
+    Timeout(Duration),
+    Memory(u64),
+}
+
+impl Overrun {
+    pub fn describe(self) -> String {
+        match self {
+            Self::Steps => format!("its loops ran over {STEP_FACTOR} times as long"),
+            Self::Cpu(limit) => format!("it used over {limit:.1?} of CPU time"),
+            Self::Idle(limit) => format!("it was blocked for over {limit:.1?}"),
+            Self::Stuck => "it blocked, and nothing could wake it".to_owned(),
+            Self::Timeout(limit) => format!("it ran for over {limit:.1?}"),
+            Self::Memory(limit) => format!("it used over {} of memory", ByteSize(limit)),
+        }
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Budget {
+    /// Each top-level test and spec gets a budget of its own, so a slow one does not shelter a quick one.
+    by_test: HashMap<NameHash, Cost>,
+    /// What may be spent during any test: start-up, tear-down and parallel tests.
+    common: Cost,
+    /// For a process that does not tell which test it is in.
+    whole: Cost,
+    /// Stands in for the step, CPU and idle budgets.
+    timeout: Option<Duration>,
+    /// Raises the factors for CPU and idle time.
+    least_factor: u32,
+    memory: u64,
+    pub max_stack_mib: u32,
+}
+
+impl Budget {
+    /// For tests whose cost is not known yet.
+    pub fn unmeasured(has_own_timeout: bool) -> Self {
+        let timeout = if has_own_timeout { Duration::MAX } else { UNMUTATED_TIME };
+        Self { timeout: Some(timeout), memory: u64::MAX, ..Self::default() }
+    }
+
+    pub fn with_timeout(self, timeout: Duration) -> Self {
+        Self { timeout: Some(timeout), ..self }
+    }
+
+    pub fn new(
+        settings: &Settings,
+        baseline: &Usage,
+        common: Cost,
+        by_test: HashMap<NameHash, Cost>,
+    ) -> Self {
+        let scaled = MEMORY_FACTOR * baseline.peak_memory;
+        let stack = Some(scaled.max(LEAST_STACK))
+            .filter(|&stack| stack < LEAST_MEMORY / 2 && settings.memory.is_none());
+        Self {
+            by_test,
+            common,
+            whole: Cost { cpu: baseline.cpu, idle: baseline.idle, steps: 0 },
+            timeout: settings.timeout.map(|timeout| timeout.0),
+            least_factor: settings.least_time_factor,
+            memory: settings.memory.map_or(scaled.max(LEAST_MEMORY), |memory| memory.0),
+            max_stack_mib: (stack.unwrap_or(0) >> 20) as u32,
+        }
+    }
+}
+
+/// Holds one process to a budget.
+pub struct Watchdog<'a> {
+    budget: &'a Budget,
+    /// How many tests had begun at the last review.
+    begun: u32,
+    /// What had been spent when the last of those was first seen.
+    before: Cost,
+    /// Its loops went past their budget, and only too little CPU time kept it from being stopped.
+    is_spinning: bool,
+    idle_when_seen: Duration,
+    /// When it last waited for another process.
+    idle_when_let_in: Duration,
+    /// How much of its idle time went on such waits.
+    waited: Duration,
+}
+
+impl<'a> Watchdog<'a> {
+    pub fn new(budget: &'a Budget) -> Self {
+        Self {
+            budget,
+            begun: 0,
+            before: Cost::default(),
+            is_spinning: false,
+            idle_when_seen: Duration::ZERO,
+            idle_when_let_in: Duration::ZERO,
+            waited: Duration::ZERO,
+        }
+    }
+
+    /// Whether a deadline of the test's own may have come first only because the machine was busy.
+    pub fn was_held_back(&self, usage: &Usage) -> bool {
+        self.is_spinning && usage.wall > usage.fair + CPU_WITH_STEPS
+    }
+
+    pub fn review(
+        &mut self,
+        usage: &Usage,
+        progress: Option<Progress>,
+        sleeps_past: SleepsPast,
+    ) -> Option<Overrun> {
+        let budget = self.budget;
+        let Progress { test, begun, steps, is_waiting } = progress.unwrap_or_default();
+        if begun != self.begun || is_waiting {
+            (self.begun, self.before) = (begun, Cost { cpu: usage.cpu, idle: usage.idle, steps });
+        }
+        if is_waiting {
+            self.waited += usage.idle - self.idle_when_seen;
+            self.idle_when_let_in = usage.idle;
+        }
+        self.idle_when_seen = usage.idle;
+        let expected = match progress {
+            Some(_) => budget.common + budget.by_test.get(&test).copied().unwrap_or_default(),
+            None => budget.whole,
+        };
+        let (cpu, idle) = (usage.cpu - self.before.cpu, usage.idle - self.before.idle);
+        let steps = steps.saturating_sub(self.before.steps);
+        let least_cpu = if steps > SPIN_FACTOR.saturating_mul(expected.steps) {
+            LEAST_CPU_WHEN_SPINNING
+        } else {
+            LEAST_CPU
+        };
+        let cpu_limit = (expected.cpu * CPU_FACTOR.max(budget.least_factor)).max(least_cpu);
+        let idle_limit = (expected.idle * IDLE_FACTOR.max(budget.least_factor)).max(LEAST_IDLE);
+        let step_limit = STEP_FACTOR.saturating_mul(expected.steps.max(LEAST_STEPS));
+        // A loop that polls without its pause turns far more often, and still ends when it did before.
+        let is_overdue = cpu + idle > (expected.cpu + expected.idle).mul_f32(OVERDUE_FACTOR);
+        self.is_spinning |= steps > step_limit && budget.timeout.is_none();
+        // A listener may be waiting for another process to call, as it would have in the baseline.
+        let idle_streak = usage.idle_streak.min(usage.idle - self.idle_when_let_in);
+        let has_waited = idle_streak > Duration::from_millis(50) + expected.idle * IDLE_FACTOR;
+        let is_stuck_for = |limit| has_waited && sleeps_past(limit);
+        match budget.timeout {
+            _ if usage.memory > budget.memory => Some(Overrun::Memory(budget.memory)),
+            Some(limit) if usage.fair - self.waited > limit => Some(Overrun::Timeout(limit)),
+            Some(limit) => (budget.memory != u64::MAX && is_stuck_for(limit)).then_some(Overrun::Stuck),
+            None if is_overdue && steps > step_limit && cpu > CPU_WITH_STEPS => Some(Overrun::Steps),
+            None if is_overdue && cpu > cpu_limit => Some(Overrun::Cpu(cpu_limit)),
+            None if idle > idle_limit => Some(Overrun::Idle(idle_limit)),
+            None => is_stuck_for(idle_limit).then_some(Overrun::Stuck),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const SECOND: Duration = Duration::from_secs(1);
+
+    fn name(test: u32) -> NameHash {
+        NameHash::of(&test.to_string())
+    }
+
+    fn in_test(test: u32, steps: u64) -> Option<Progress> {
+        Some(Progress { test: name(test), begun: test + 1, steps, is_waiting: false })
+    }
+
+    #[test]
+    fn a_loop_that_spins_in_place_of_sleeping_may_take_as_long_as_before() {
+        let spinning = |seconds| review(Usage { cpu: seconds * SECOND, ..Usage::default() }, 1, u64::MAX);
+        assert_eq!([5, 7].map(spinning), [None, Some(Overrun::Steps)]);
+    }
+
+    fn review(usage: Usage, test: u32, steps: u64) -> Option<Overrun> {
+        let by_test = [
+            (name(0), Cost { steps: 10_000, ..Cost::default() }),
+            (name(1), Cost { cpu: SECOND, idle: 3 * SECOND, steps: 0 }),
+        ];
+        let budget = Budget { by_test: by_test.into(), memory: 1 << 30, ..Budget::default() };
+        let mut watchdog = Watchdog::new(&budget);
+        watchdog.review(&Usage::default(), in_test(test, 0), &|_| false);
+        watchdog.review(&usage, in_test(test, steps), &|_| false)
+    }
+
+    #[test]
+    fn a_loop_is_endless_only_past_both_its_steps_and_a_quarter_second() {
+        let busy = |milliseconds| Usage { cpu: Duration::from_millis(milliseconds), ..Usage::default() };
+        assert_eq!(review(busy(260), 0, 10_000_001), Some(Overrun::Steps));
+        assert_eq!(review(busy(250), 0, 10_000_001), None);
+        assert_eq!(review(busy(260), 0, 10_000_000), None);
+    }
+
+    #[test]
+    fn a_slow_test_does_not_shelter_a_quick_one() {
+        let usage = Usage { cpu: 11 * SECOND, idle: 12 * SECOND, ..Usage::default() };
+        assert_eq!(review(usage, 0, 0), Some(Overrun::Cpu(10 * SECOND)));
+        assert_eq!(review(usage, 1, 0), None);
+    }
+
+    #[test]
+    fn a_test_that_is_only_slower_gets_longer_than_one_that_spins() {
+        let usage = Usage { cpu: 2 * SECOND, ..Usage::default() };
+        assert_eq!(review(usage, 0, 100_000), None);
+        assert_eq!(review(usage, 0, 100_001), Some(Overrun::Cpu(SECOND)));
+    }
+
+    #[test]
+    fn a_spinner_is_held_back_only_if_it_waited_for_a_cpu() {
+        let budget = Budget { memory: u64::MAX, ..Budget::default() };
+        let held_back = |steps, fair| {
+            let (mut watchdog, usage) =
+                (Watchdog::new(&budget), Usage { wall: SECOND, fair, ..Usage::default() });
+            watchdog.review(&usage, Some(Progress { steps, ..Progress::default() }), &|_| false);
+            watchdog.was_held_back(&usage)
+        };
+        assert!(held_back(1 << 30, SECOND / 10) && !held_back(1 << 30, SECOND) && !held_back(1, SECOND / 10));
+    }
+
+    #[test]
+    fn each_test_is_charged_only_from_its_own_start() {
+        let budget = Budget::default();
+        let mut watchdog = Watchdog::new(&budget);
+        let mut after = |test, seconds| {
+            let usage = Usage { cpu: seconds * SECOND, idle: seconds * SECOND, ..Usage::default() };
+            watchdog.review(&usage, in_test(test, 0), &|_| false)
+        };
+        assert_eq!([after(0, 20), after(0, 30), after(0, 31)], [None, None, Some(Overrun::Cpu(10 * SECOND))]);
+    }
+
+    #[test]
+    fn a_timeout_stands_in_for_all_but_memory() {
+        let review = |budget: &Budget, fair, memory| {
+            let usage = Usage {
+                fair,
+                cpu: 900 * SECOND,
+                idle: SECOND,
+                idle_streak: SECOND,
+                memory,
+                ..Usage::default()
+            };
+            Watchdog::new(budget).review(&usage, None, &|_| memory == 1)
+        };
+        let unmeasured = Budget::unmeasured(false);
+        assert_eq!(review(&unmeasured, UNMUTATED_TIME, 1), None);
+        assert_eq!(review(&unmeasured, UNMUTATED_TIME + SECOND, 0), Some(Overrun::Timeout(UNMUTATED_TIME)));
+        assert_eq!(review(&Budget::unmeasured(true), UNMUTATED_TIME + SECOND, 0), None);
+        let limited = Budget { memory: 5, ..unmeasured }.with_timeout(SECOND);
+        assert_eq!(review(&limited, 2 * SECOND, 5), Some(Overrun::Timeout(SECOND)));
+        assert_eq!(review(&limited, SECOND, 6), Some(Overrun::Memory(5)));
+        assert_eq!([review(&limited, SECOND, 1), review(&limited, SECOND, 2)], [Some(Overrun::Stuck), None]);
+    }
+
+    #[test]
+    fn the_least_limits_are_those_of_the_manual() {
+        assert_eq!(Overrun::Memory(LEAST_MEMORY).describe(), "it used over 1.0 GiB of memory");
+        assert_eq!(ByteSize(LEAST_STACK), ByteSize::mib(64));
+    }
+
+    #[test]
+    fn waiting_for_a_turn_counts_against_no_budget() {
+        let overruns = |budget: Budget, is_stuck| {
+            let mut watchdog = Watchdog::new(&budget);
+            [(30_000, true), (30_040, false), (39_000, false), (41_000, false)].map(|(time, is_waiting)| {
+                let idle = Duration::from_millis(time);
+                let usage = Usage { idle, fair: idle, idle_streak: idle, ..Usage::default() };
+                watchdog.review(&usage, Some(Progress { is_waiting, ..Progress::default() }), &|_| is_stuck)
+            })
+        };
+        let limit = 10 * SECOND;
+        assert_eq!(overruns(Budget::default(), false), [None, None, None, Some(Overrun::Idle(limit))]);
+        assert_eq!(overruns(Budget::default(), true)[..3], [None, None, Some(Overrun::Stuck)]);
+        let limited = Budget::default().with_timeout(limit);
+        assert_eq!(overruns(limited, false), [None, None, None, Some(Overrun::Timeout(limit))]);
+    }
+
+    #[test]
+    fn each_wait_for_a_turn_is_forgiven_once() {
+        let budget = Budget::default().with_timeout(SECOND);
+        let mut watchdog = Watchdog::new(&budget);
+        let overruns = [(5, true), (9, true), (10, false), (11, false)].map(|(seconds, is_waiting)| {
+            let usage = Usage { idle: seconds * SECOND, fair: seconds * SECOND, ..Usage::default() };
+            watchdog.review(&usage, Some(Progress { is_waiting, ..Progress::default() }), &|_| false)
+        });
+        assert_eq!(overruns, [None, None, None, Some(Overrun::Timeout(SECOND))]);
+    }
+
+    #[test]
+    fn a_process_is_stuck_only_after_five_times_its_usual_wait() {
+        let budget = Budget { whole: Cost { idle: SECOND, ..Cost::default() }, ..Budget::default() };
+        let after = |idle| {
+            Watchdog::new(&budget).review(
+                &Usage { idle, idle_streak: idle, ..Usage::default() },
+                None,
+                &|_| true,
+            )
+        };
+        assert_eq!([5050, 5051].map(Duration::from_millis).map(after), [None, Some(Overrun::Stuck)]);
+    }
+
+    #[test]
+    fn wall_time_alone_exceeds_nothing() {
+        assert_eq!(review(Usage { wall: 1000 * SECOND, ..Usage::default() }, 0, 0), None);
+    }
+
+    #[test]
+    fn a_sleeper_ends_early_only_if_its_timer_is_past_the_budget() {
+        let (budget, usage) =
+            (Budget::default(), Usage { idle: SECOND, idle_streak: SECOND, ..Usage::default() });
+        let asleep = |seconds| Watchdog::new(&budget).review(&usage, None, &|limit| seconds * SECOND > limit);
+        assert_eq!(asleep(11), Some(Overrun::Stuck));
+        assert_eq!(asleep(9), None);
+    }
+}

@@ -1,0 +1,236 @@
+//! Puts many mutants to one binary through their guards, and has pools confirm what their own tests showed.
+
+use std::cell::RefCell;
+use std::time::Duration;
+
+use futures_util::future::try_join_all;
+use futures_util::{StreamExt, TryStreamExt, stream};
+use tokio::sync::Semaphore;
+use tracing::debug;
+
+use super::binary::{Form, Subject};
+use super::probe::ProbedSuite;
+use super::progress::Answer;
+use super::reuse::{Entered, Recalled};
+use super::revision::Revision;
+use crate::error::{Error, Result};
+use crate::instrument::Effects;
+use crate::judge::{
+    self, Candidate, Claim, Finding, Judge, KillClaim, KillPool, Knowledge, RunRequest, Step, SurvivorClaim,
+    SurvivorPools,
+};
+use crate::record::Hit;
+use crate::runner::{RunResult, Runner};
+use crate::verdict::Survival;
+
+/// Set to `always` or `never`, it overrides the choice of when verdicts are confirmed in pools.
+const POOLS_VARIABLE: &str = "GO_MUTANTS_POOLS";
+
+/// What became of a mutant in one binary.
+pub enum Update {
+    /// The tests that it infects have passed, and the rest have yet to.
+    Provisional,
+    Answered {
+        answer: Answer,
+        epoch: u32,
+        is_from_cache: bool,
+    },
+}
+
+/// One mutant and its judge.
+struct Task {
+    mutant: usize,
+    slot: u32,
+    judge: Judge,
+    epoch: u32,
+    spent: Duration,
+    entered: Entered,
+    /// What an earlier run found, which holds again if its claim is confirmed.
+    recalled: Option<Answer>,
+    /// Set once the tests that it infects have passed.
+    survival_claim: Option<SurvivorClaim>,
+}
+
+pub struct Batch<'a> {
+    pub revision: &'a Revision,
+    pub probed: &'a ProbedSuite,
+    /// Bounds the mutants under way in all batches, so that a probe or a pool never queues behind thousands.
+    pub under_way: &'a Semaphore,
+    pub update: &'a dyn Fn(usize, Update),
+}
+
+impl Batch<'_> {
+    /// The binary must reach each of the mutants.
+    pub async fn judge(&self, mutants: &[usize]) -> Result<()> {
+        let to_run: Vec<(usize, Recalled)> =
+            mutants.iter().filter_map(|&mutant| self.answer_or_recall(mutant)).collect();
+        let may_pool = match std::env::var(POOLS_VARIABLE).as_deref() {
+            Ok("always") => true,
+            Ok("never") => false,
+            _ => judge::is_worth_pooling(&self.probed.suite.baseline, to_run.len()),
+        };
+        let (width, survivors) = (Runner::most_processes(&self.revision.workspace), RefCell::new(Vec::new()));
+        let begun = stream::iter(to_run)
+            .map(|(mutant, recalled)| self.begin(mutant, recalled, may_pool))
+            .buffer_unordered(width);
+        let kills = begun.try_filter_map(async |waiting| {
+            Ok(match waiting {
+                Some((task, Claim::Kill(claim))) => Some((task, claim)),
+                Some((task, Claim::Survival(claim))) => {
+                    (self.update)(task.mutant, Update::Provisional);
+                    survivors.borrow_mut().push((task, claim));
+                    None
+                }
+                None => None,
+            })
+        });
+        let chunks = kills.try_chunks(KillPool::MOST_CLAIMS).map_err(|error| error.1);
+        // The last pool of kills runs beside the pools of survivors.
+        let last_kills = RefCell::new(Vec::new());
+        let confirm_if_full = async |kills: Vec<_>| {
+            if kills.len() == KillPool::MOST_CLAIMS {
+                return self.confirm_kills(kills).await;
+            }
+            last_kills.replace(kills);
+            Ok(())
+        };
+        chunks.try_for_each_concurrent(None, &confirm_if_full).await?;
+        tokio::try_join!(self.confirm_kills(last_kills.take()), self.confirm_survivors(survivors.take()))
+            .map(drop)
+    }
+
+    /// Gives what is left of an earlier run for a mutant that needs some process.
+    fn answer_or_recall(&self, mutant: usize) -> Option<(usize, Recalled)> {
+        let (suite, guard) = (&self.probed.suite, self.revision.guard_of(mutant)?);
+        let is_infected = suite.baseline.reach(guard.slot).is_some_and(|reach| reach.is_infected());
+        let (answer, is_from_cache) =
+            match self.probed.verdicts(self.revision, mutant).filter(|_| is_infected) {
+                // The baseline ran the whole suite, and the mutant would have done just the same in it.
+                _ if !is_infected => (Answer::Missed(Survival::Uninfected, 0), self.probed.is_from_cache),
+                None => return Some((mutant, Recalled::default())),
+                Some(cache) => match cache.recall_confirmed() {
+                    Some(answer) => (answer, true),
+                    None => return Some((mutant, cache.recall_unconfirmed(guard))),
+                },
+            };
+        (self.update)(mutant, Update::Answered { answer, epoch: suite.epoch(), is_from_cache });
+        None
+    }
+
+    async fn begin(
+        &self,
+        mutant: usize,
+        recalled: Recalled,
+        may_pool: bool,
+    ) -> Result<Option<(Task, Claim)>> {
+        let (suite, guard) = (&self.probed.suite, self.revision.guard_of(mutant));
+        let mut task = Task {
+            mutant,
+            slot: guard.expect("it is reached").slot,
+            judge: Judge::new(Candidate { guard, last_killer: recalled.last_killer, may_pool }),
+            epoch: suite.epoch(),
+            spent: Duration::ZERO,
+            entered: Entered::default(),
+            recalled: None,
+            survival_claim: None,
+        };
+        if let Some((claim, answer, entered)) = recalled.claim.filter(|_| may_pool) {
+            (task.recalled, task.entered) = (Some(answer), entered);
+            if let Claim::Survival(claim) = &claim {
+                task.survival_claim = Some(claim.clone());
+            }
+            return Ok(Some((task, claim)));
+        }
+        self.follow(task, |judge, known| judge.start(known)).await
+    }
+
+    /// Gives the task back if it waits for a pool.
+    async fn follow(
+        &self,
+        mut task: Task,
+        first: impl FnOnce(&mut Judge, &mut Knowledge) -> Step,
+    ) -> Result<Option<(Task, Claim)>> {
+        let _place = self.under_way.acquire().await.expect("it is never closed");
+        let suite = &self.probed.suite;
+        let subject = Subject { mutant: Some(task.mutant), form: Form::Guards(Some(task.slot)), edit: None };
+        let step = suite.consult(|known| first(&mut task.judge, known));
+        let is_kept = self.probed.cache.is_some();
+        let note = |request: &RunRequest, result: &RunResult| {
+            task.spent += result.usage.wall;
+            if is_kept {
+                task.entered.add(request, result, &suite.baseline);
+            }
+        };
+        match suite.follow(&mut task.judge, step, subject, note).await? {
+            Step::Confirm(claim) => {
+                if let Claim::Survival(claim) = &claim {
+                    task.survival_claim = Some(claim.clone());
+                }
+                return Ok(Some((task, claim)));
+            }
+            Step::Done(Finding::Detected(failure))
+                if judge::effects_in(&failure, &suite.baseline).contains(Effects::COUNTS_ALLOCATIONS) =>
+            {
+                self.finish(&task, Answer::NeedsBuild(task.spent.as_millis() as u64));
+            }
+            Step::Done(finding) => self.finish(&task, Answer::new(self.revision, suite, finding, task.spent)),
+            Step::Run(_) => unreachable!("the suite makes every run"),
+        }
+        Ok(None)
+    }
+
+    fn finish(&self, task: &Task, answer: Answer) {
+        let is_worth_keeping = answer.is_repeatable() && task.epoch == self.probed.suite.epoch();
+        if let Some(cache) = self.probed.verdicts(self.revision, task.mutant).filter(|_| is_worth_keeping) {
+            cache.keep(&answer, &task.entered, task.survival_claim.as_ref());
+        }
+        (self.update)(task.mutant, Update::Answered { answer, epoch: task.epoch, is_from_cache: false });
+    }
+
+    async fn confirm_kills(&self, waiting: Vec<(Task, KillClaim)>) -> Result<()> {
+        let (suite, (tasks, claims)) = (&self.probed.suite, waiting.into_iter().unzip());
+        let mut pool = KillPool::new(claims);
+        while let Some(request) = pool.next_run(&suite.baseline) {
+            pool.step(&*suite.run(&request, Subject::GUARDS, &mut None).await?, &suite.baseline);
+        }
+        self.after_pools(tasks, pool.into_answers()).await
+    }
+
+    async fn confirm_survivors(&self, waiting: Vec<(Task, SurvivorClaim)>) -> Result<()> {
+        let (suite, (tasks, claims)) = (&self.probed.suite, waiting.into_iter().unzip());
+        let pools = RefCell::new(SurvivorPools::new(claims, &suite.baseline));
+        while let round = { pools.borrow_mut().next_round() }
+            && !round.is_empty()
+        {
+            let run = async |(pool, request)| {
+                let _place = self.under_way.acquire().await.expect("it is never closed");
+                let result = suite.run(&request, Subject::GUARDS, &mut None).await?;
+                pools.borrow_mut().step(pool, &result, &suite.baseline);
+                Ok::<_, Error>(())
+            };
+            try_join_all(round.into_iter().map(run)).await?;
+        }
+        self.after_pools(tasks, pools.into_inner().into_answers()).await
+    }
+
+    /// An answer is `None` unless the claim was confirmed, and then holds what the pools entered for it.
+    async fn after_pools(&self, tasks: Vec<Task>, answers: Vec<Option<Vec<Hit>>>) -> Result<()> {
+        let resume = async |(mut task, confirmed): (Task, Option<Vec<Hit>>)| {
+            let is_confirmed = confirmed.is_some();
+            debug!(
+                suite = self.probed.suite.name(),
+                mutant = task.mutant,
+                is_confirmed,
+                "a pool has answered"
+            );
+            task.entered.add_from_pool(confirmed.into_iter().flatten(), &self.probed.suite.baseline);
+            match task.recalled.take() {
+                Some(answer) if is_confirmed => self.finish(&task, answer),
+                _ => drop(self.follow(task, |judge, known| judge.after_pool(is_confirmed, known)).await?),
+            }
+            Ok(())
+        };
+        let width = Runner::most_processes(&self.revision.workspace);
+        stream::iter(tasks.into_iter().zip(answers)).map(Ok).try_for_each_concurrent(width, &resume).await
+    }
+}
