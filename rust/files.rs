@@ -16,6 +16,21 @@ pub fn create_directory(path: impl AsRef<Path>) -> Result<()> {
     fs::create_dir_all(&path).on("create", path)
 }
 
+/// Makes a directory, if need be, that only its owner can open. On Windows it inherits its parent's
+/// rights, which in a user's profile are private already.
+pub fn create_private_directory(path: impl AsRef<Path>) -> Result<()> {
+    create_directory(&path)?;
+    #[cfg(unix)]
+    {
+        use std::os::unix::fs::PermissionsExt;
+        let mode = fs::metadata(&path).on("open", &path)?.permissions().mode();
+        if mode & 0o077 != 0 {
+            fs::set_permissions(&path, fs::Permissions::from_mode(mode & !0o077)).on("protect", path)?;
+        }
+    }
+    Ok(())
+}
+
 fn parent_of(path: &Path) -> &Path {
     path.parent().expect("a file has a directory")
 }

@@ -8,12 +8,12 @@ use tempfile::TempDir;
 
 use crate::config::{FILE_NAME, Settings};
 use crate::error::{Code, OnPath, Result, Warning};
-use crate::files;
 use crate::go::root::{self, Root};
 use crate::go::test_command::TestCommand;
 use crate::go::toolchain::Toolchain;
 use crate::process::{Environment, Job, value_after, variable};
-use crate::snapshot::{self, Extent, Slot, Tree};
+use crate::snapshot::{self, Extent, RootVariables, Slot, Tree};
+use crate::{files, ownership};
 
 /// git sets these for hooks, and they would lead a test's git commands to the user's repository.
 const GIT_LOCATIONS: [&str; 7] = [
@@ -41,6 +41,7 @@ pub struct Workspace {
     pub tree: Tree,
     pub warnings: Vec<Warning>,
     pub slot: Slot,
+    root_variables: RootVariables,
     /// Holds the slot if the cache cannot.
     _stand_in: Option<TempDir>,
 }
@@ -62,6 +63,7 @@ impl Workspace {
         let root = &settings.root;
         let command = TestCommand::parse(&settings.command, &toolchain.env.goflags, &settings.build_flags)?;
         let mut warnings: Vec<Warning> = unread_settings(&settings).collect();
+        ownership::make_private(&settings.cache_directory);
         let (slot, _stand_in) = match claim(&settings.cache_directory, root, scratch, when_busy).await {
             Ok(slot) => (slot, None),
             Err(error) => {
@@ -88,11 +90,12 @@ impl Workspace {
             excluded: excluded.filter(|path| !root.directory.starts_with(path)).collect(),
             may_run_git: command.other.is_some() || !settings.reset.is_empty(),
         };
-        let (manifest, omissions) = snapshot::survey(&extent)?;
+        let (tree, omissions) = snapshot::take(&extent, &slot.tree(0))?;
         warnings.extend(omissions);
-        let tree = Tree::new(slot.tree(0), manifest);
-        tree.sync()?;
-        Ok(Self { settings, toolchain, command, tree, warnings, slot, _stand_in })
+        let repository = snapshot::enclosing_repository(&root.directory).and_then(Utf8Path::from_path);
+        let project = repository.filter(|top| tree.manifest().holds_content(top.as_ref()));
+        let root_variables = RootVariables::find(project.unwrap_or(&root.directory), &toolchain.environment);
+        Ok(Self { settings, toolchain, command, tree, warnings, slot, root_variables, _stand_in })
     }
 
     /// The copy of the root.
@@ -108,6 +111,7 @@ impl Workspace {
     /// Keeps a process in `tree` from finding its way out of it, with `temporary` for its scratch files.
     pub fn confinement(&self, tree: &Tree, temporary: &Utf8Path) -> Environment {
         let mut environment = self.toolchain.environment.clone();
+        environment.extend(self.root_variables.in_tree(tree));
         environment.extend(GIT_LOCATIONS.iter().map(|name| (name.into(), None)));
         environment.push(variable("GIT_CEILING_DIRECTORIES", &self.slot.directory));
         environment.push(variable("GIT_OPTIONAL_LOCKS", "0"));

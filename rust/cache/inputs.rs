@@ -57,6 +57,10 @@ impl Inputs {
                 Entry::Directory if root.as_std_path().starts_with(path) || path.ends_with(".git") => {
                     continue;
                 }
+                // The first run makes `reports`, above `reports/mutation`, and the second is no different.
+                Entry::Directory if workspace.settings.report_directory.as_std_path().starts_with(path) => {
+                    continue;
+                }
                 Entry::Directory => Digest::default(),
                 Entry::Link { target } => digest::of(&target.to_string_lossy()),
                 Entry::Text(text) => digest::of_bytes(text),

@@ -7,6 +7,7 @@ use std::time::{Duration, SystemTime};
 use camino::{Utf8Path, Utf8PathBuf};
 
 use crate::error::Result;
+use crate::ownership::Owned;
 use crate::snapshot::Slot;
 use crate::{files, ownership};
 
@@ -38,10 +39,18 @@ impl Part {
         self.directories(cache).iter().flat_map(|directory| contents(directory)).map(|file| file.bytes).sum()
     }
 
-    /// Removes what has not been used for so long. A snapshot that a run is using stays.
+    /// Removes what has not been used for so long. What a run is using stays.
     fn remove_unused(self, cache: &Utf8Path, age: Duration) -> Result<()> {
         let is_old = |file: &File| file.used.elapsed().map_or(age.is_zero(), |unused| unused >= age);
-        for directory in self.directories(cache) {
+        // A run claims its snapshot first, and then marks each other directory that it uses.
+        let snapshots = ownership::marked_in(&cache.join(ownership::SNAPSHOTS));
+        let running = snapshots.filter(|owned| Slot::is_in_use(&owned.directory));
+        let first_start = running.map(|owned| owned.marked_at).min();
+        for Owned { directory, marked_at, .. } in ownership::marked_in(&cache.join(self.folder())) {
+            // What a run reads it touches, so any longer age spares it anyway.
+            if self != Self::Snapshots && first_start.is_some_and(|start| marked_at >= start) && age < DAY {
+                continue;
+            }
             let (old, recent): (Vec<_>, Vec<_>) = contents(&directory).partition(is_old);
             match self {
                 Self::History => {}

@@ -94,6 +94,13 @@ impl Scope {
             if !settings.tier_holds(&package.import_path) {
                 continue;
             }
+            let mut unreadable = package.unreadable_files().map(|name| package.relative_path(name));
+            if let Some(path) = unreadable.find(|path| self.changed.holds(path, 1..=u32::MAX)) {
+                let words = package.error.as_ref().map_or(&path, |problem| &problem.err);
+                return Err(super::does_not_compile(
+                    &words.replace(package.dir.as_str(), &package.relative_dir),
+                ));
+            }
             for path in package.source_files().map(|name| package.relative_path(name)) {
                 unused_includes.retain(|glob| !glob.matches(&path));
                 if self.mutators.contains(&package.import_path) {

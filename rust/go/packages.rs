@@ -20,6 +20,7 @@ pub struct Package {
     pub go_files: Vec<String>,
     pub cgo_files: Vec<String>,
     pub ignored_go_files: Vec<String>,
+    pub invalid_go_files: Vec<String>,
     pub test_go_files: Vec<String>,
     pub x_test_go_files: Vec<String>,
     pub embed_files: Vec<String>,
@@ -65,6 +66,13 @@ impl Package {
 
     pub fn source_files(&self) -> impl Iterator<Item = &String> {
         self.go_files.iter().chain(&self.cgo_files)
+    }
+
+    /// The files that the go command cannot read as far as their package clause, such as one full of
+    /// NUL bytes. It lists them nowhere else.
+    pub fn unreadable_files(&self) -> impl Iterator<Item = &String> {
+        let is_listed = |name: &String| self.source_files().chain(self.test_files()).any(|file| file == name);
+        self.invalid_go_files.iter().filter(move |name| !is_listed(name))
     }
 
     pub fn imports_with_tests(&self) -> impl Iterator<Item = &String> {
@@ -116,8 +124,8 @@ impl Graph {
         "-e",
         "-deps",
         "-test",
-        "-json=ImportPath,Name,Dir,Standard,Module,GoFiles,CgoFiles,IgnoredGoFiles,TestGoFiles,XTestGoFiles,EmbedFiles,\
-         TestEmbedFiles,XTestEmbedFiles,Imports,TestImports,XTestImports,ImportMap,DepOnly,Error",
+        "-json=ImportPath,Name,Dir,Standard,Module,GoFiles,CgoFiles,IgnoredGoFiles,InvalidGoFiles,TestGoFiles,\
+         XTestGoFiles,EmbedFiles,TestEmbedFiles,XTestEmbedFiles,Imports,TestImports,XTestImports,ImportMap,DepOnly,Error",
     ];
 
     pub fn new(listed: Vec<Package>, root: &Utf8Path, modules: &[Utf8PathBuf]) -> Self {

@@ -9,7 +9,7 @@ use serde::Deserialize;
 use super::test_command::go_test_program;
 use crate::error::{Code, Error, Result};
 use crate::files;
-use crate::process::{Environment, Job, value_after};
+use crate::process::{Environment, Job, value_after, variable};
 
 const OLDEST_MINOR: u32 = 24;
 
@@ -47,7 +47,7 @@ impl Toolchain {
         Self::named(go_test_program(command).unwrap_or("go"), root, Environment::new()).await
     }
 
-    pub async fn named(name: &str, root: &Utf8Path, environment: Environment) -> Result<Self> {
+    pub async fn named(name: &str, root: &Utf8Path, mut environment: Environment) -> Result<Self> {
         let install = "install Go 1.24 or later from https://go.dev/dl and put its bin directory on PATH";
         let launcher = which::which_in(name, value_after(&environment, "PATH"), root)
             .map_err(|_| Error::new(Code::NoGo, format!("there is no `{name}` on PATH"), install))?;
@@ -63,6 +63,10 @@ impl Toolchain {
         })?;
         if minor_version(&env.goversion).is_none_or(|minor| minor < OLDEST_MINOR) {
             return Err(Error::new(Code::OldGo, format!("{launcher} is {}", env.goversion), install));
+        }
+        // When the go command hands over to the toolchain that the module selects, it does this too.
+        if value_after(&environment, "GOROOT").is_some() {
+            environment.push(variable("GOROOT", &env.goroot));
         }
         let selected = env.goroot.join("bin").join(format!("go{}", std::env::consts::EXE_SUFFIX));
         Ok(Self { go: if selected.is_file() { selected } else { launcher }, env, environment })

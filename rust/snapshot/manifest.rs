@@ -34,19 +34,43 @@ pub fn changed_at(metadata: &Metadata) -> (i64, i64) {
     (metadata.creation_time().max(metadata.last_write_time()) as i64, 0)
 }
 
+/// Tells one state of a file from any other, and from any other file.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Version {
+    pub inode: u64,
+    pub changed_at: (i64, i64),
+}
+
+impl Version {
+    pub fn of(metadata: &Metadata) -> Self {
+        #[cfg(unix)]
+        let inode = std::os::unix::fs::MetadataExt::ino(metadata);
+        // The standard library does not give a file's index, and this is as good at telling two apart.
+        #[cfg(windows)]
+        let inode = std::os::windows::fs::MetadataExt::creation_time(metadata);
+        Self { inode, changed_at: changed_at(metadata) }
+    }
+}
+
 #[derive(Clone, Debug)]
 pub enum Entry {
     Directory,
     File {
         origin: PathBuf,
         stamp: Stamp,
-        changed_at: (i64, i64),
+        version: Version,
     },
     Link {
         target: PathBuf,
     },
     /// A file that differs from the user's, since theirs leads back to their tree.
     Text(String),
+}
+
+impl Entry {
+    pub fn file(origin: PathBuf, metadata: &Metadata) -> Self {
+        Self::File { origin, stamp: Stamp::of(metadata), version: Version::of(metadata) }
+    }
 }
 
 #[derive(Debug, Default)]

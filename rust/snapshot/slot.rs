@@ -24,12 +24,11 @@ impl Slot {
     /// `None` while another run holds the slot of that number.
     pub fn try_claim(cache: &Utf8Path, scratch: &Path, root: &Utf8Path, number: u32) -> Result<Option<Self>> {
         let slots = cache.join(ownership::SNAPSHOTS);
-        files::create_directory(&slots)?;
+        files::create_private_directory(&slots)?;
         let directory =
             files::canonical(&slots)?.join(format!("{}-{number}", files::short_digest(root.as_str())));
         let Some(lock) = try_lock(&directory)? else { return Ok(None) };
         clean_up(&directory)?;
-        create_private_directory(&directory)?;
         ownership::mark(&directory, root)?;
         remove_abandoned(&slots);
 
@@ -37,8 +36,12 @@ impl Slot {
             files::short_digest(format!("{directory} {} {:?}", std::process::id(), SystemTime::now()));
         let temporary = files::canonical(scratch)?.join(format!("gm{}", &unique[..8]));
         files::write(directory.join(TEMPORARY), temporary.as_str())?;
-        create_private_directory(&temporary)?;
+        files::create_private_directory(&temporary)?;
         Ok(Some(Self { directory, temporary, _lock: lock }))
+    }
+
+    pub fn is_in_use(directory: &Utf8Path) -> bool {
+        matches!(try_lock(directory), Ok(None))
     }
 
     pub fn remove_if_idle(directory: &Utf8Path) -> Result<()> {
@@ -70,13 +73,6 @@ impl Drop for Slot {
         // Whatever cannot be removed now is tried again, and reported, by the next run.
         let _ = clean_up(&self.directory);
     }
-}
-
-fn create_private_directory(path: &Utf8Path) -> Result<()> {
-    files::create_directory(path)?;
-    #[cfg(unix)]
-    fs::set_permissions(path, std::os::unix::fs::PermissionsExt::from_mode(0o700)).on("protect", path)?;
-    Ok(())
 }
 
 /// The lock file lies beside the slot and is never removed, so two runs always lock the same file.

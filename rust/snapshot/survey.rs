@@ -1,15 +1,15 @@
 //! Decides what goes into a snapshot: the root, and whatever around it a build or a test may need.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 
 use bytesize::ByteSize;
-use camino::Utf8PathBuf;
+use camino::{Utf8Path, Utf8PathBuf};
 
 use super::manifest::{Entry, Manifest};
+use super::tree::Tree;
 use super::walk::walk;
 use super::{git, neighbours};
-use crate::error::{Code, OnPath, Result, Warning};
+use crate::error::{Code, Result, Warning};
 use crate::go::modfile;
 use crate::{files, paths};
 
@@ -41,7 +41,22 @@ struct Survey<'a> {
     warnings: Vec<Warning>,
 }
 
-pub fn survey(extent: &Extent) -> Result<(Manifest, Vec<Warning>)> {
+/// How often the tree is listed, if its code changes each time before it has been copied.
+const ATTEMPTS: usize = 4;
+
+/// Brings the copy at `top` up to date with the user's tree.
+pub fn take(extent: &Extent, top: &Utf8Path) -> Result<(Tree, Vec<Warning>)> {
+    let mut retries = 1..ATTEMPTS;
+    loop {
+        let (manifest, warnings) = survey(extent)?;
+        match Tree::first_copy(top.to_owned(), manifest) {
+            Err(error) if error.code == Code::SourceChanged && retries.next().is_some() => {}
+            copied => return Ok((copied?, warnings)),
+        }
+    }
+}
+
+fn survey(extent: &Extent) -> Result<(Manifest, Vec<Warning>)> {
     let root = extent.root.as_std_path();
     let (manifest, regions, unresolved_links, warnings) = Default::default();
     let mut survey = Survey { extent, manifest, regions, unresolved_links, warnings };
@@ -61,17 +76,11 @@ pub fn survey(extent: &Extent) -> Result<(Manifest, Vec<Warning>)> {
         survey.add_optional(path);
     }
     while let Some(link) = survey.unresolved_links.pop() {
-        survey.confine_link(link)?;
+        survey.confine_link(link);
     }
     git::detach_repositories(&mut survey.manifest, &extent.excluded, clues.may_run_git || extent.may_run_git);
     for (file, text) in rewritten.into_iter().filter_map(Result::transpose).collect::<Result<Vec<_>>>()? {
         survey.manifest.insert(file, Entry::Text(text));
-    }
-    // `reports`, above `reports/mutation`, must not appear in the snapshot of the second run only.
-    for above in extent.excluded.iter().flat_map(|path| path.as_std_path().ancestors().skip(1)) {
-        if survey.manifest.below(above).nth(1).is_none() {
-            survey.manifest.remove_below(above);
-        }
     }
     Ok((survey.manifest, survey.warnings))
 }
@@ -162,8 +171,8 @@ impl Survey<'_> {
     }
 
     /// Copies what a link leads to, and makes the link lead to the copy.
-    fn confine_link(&mut self, link: PathBuf) -> Result<()> {
-        let written = fs::read_link(&link).on("read", &link)?;
+    fn confine_link(&mut self, link: PathBuf) {
+        let Some(Entry::Link { target: written }) = self.manifest.get(&link).cloned() else { return };
         let directory = link.parent().expect("a link has a directory");
         let spelled = paths::normalise_native(&directory.join(&written));
         let root = self.extent.root.as_std_path();
@@ -189,6 +198,5 @@ impl Survey<'_> {
             paths::relative_native(destination, directory)
         };
         self.manifest.insert(link, Entry::Link { target });
-        Ok(())
     }
 }

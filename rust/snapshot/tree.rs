@@ -7,7 +7,8 @@ use std::sync::Arc;
 
 use camino::{Utf8Path, Utf8PathBuf};
 
-use super::manifest::{Entry, Manifest, Stamp, changed_at};
+use super::copies::Copies;
+use super::manifest::{Entry, Manifest, Stamp, Version, changed_at};
 use crate::error::{Code, Error, OnPath, Result};
 use crate::files;
 
@@ -54,8 +55,43 @@ impl Tree {
 
     /// Makes the whole tree match the manifest, copying only what differs.
     pub fn sync(&self) -> Result<()> {
+        self.sync_what_is_unchanged()?.first().map_or(Ok(()), |path| Err(changed(path)))
+    }
+
+    /// Gives the files that the user has changed since the manifest was made, which are left out.
+    fn sync_what_is_unchanged(&self) -> Result<Vec<PathBuf>> {
         files::ensure_directory(self.top.as_ref())?;
-        self.manifest.iter().try_for_each(|(path, entry)| self.place(path, entry))
+        let (mut copies, mut left_out) = (Copies::load(&self.top), Vec::new());
+        for (path, entry) in self.manifest.iter() {
+            if !self.place(path, entry, &mut copies)? {
+                left_out.push(path.clone());
+            }
+        }
+        copies.store();
+        Ok(left_out)
+    }
+
+    /// Makes the first copy of a manifest. A file that has changed meanwhile, such as a running
+    /// server's log, is taken as it is now. Code is not, since its neighbours may have changed with it.
+    pub(super) fn first_copy(top: Utf8PathBuf, manifest: Manifest) -> Result<Self> {
+        let mut tree = Self::new(top, manifest);
+        for path in tree.sync_what_is_unchanged()? {
+            if is_code(&path) {
+                return Err(changed(&path));
+            }
+            let Some(Entry::File { origin, .. }) = tree.manifest.get(&path).cloned() else { continue };
+            let copy = tree.locate_native(&path);
+            let manifest = Arc::get_mut(&mut tree.manifest).expect("nothing shares it yet");
+            let original = fs::symlink_metadata(&origin).ok().filter(fs::Metadata::is_file);
+            match original {
+                Some(original) if copy_file(&origin, &copy, &Stamp::of(&original))? && copy.exists() => {
+                    let stamp = Stamp::of(&fs::metadata(&copy).on("read", &copy)?);
+                    manifest.insert(path, Entry::File { origin, stamp, version: Version::of(&original) });
+                }
+                _ => manifest.remove_below(&path),
+            }
+        }
+        Ok(tree)
     }
 
     /// Puts back, or removes, one of the user's paths and all below it.
@@ -65,12 +101,17 @@ impl Tree {
         // A parent that was replaced by a link must not be followed. It is restored in its own turn.
         if parent.is_some_and(|parent| dunce::canonicalize(&parent).is_ok_and(|real| real == parent)) {
             files::remove(self.locate_native(top))?;
-            self.manifest.below(top).try_for_each(|(path, entry)| self.place(path, entry))?;
+            for (path, entry) in self.manifest.below(top) {
+                if !self.place(path, entry, &mut Copies::default())? {
+                    return Err(changed(path));
+                }
+            }
         }
         Ok(())
     }
 
-    fn place(&self, path: &Path, entry: &Entry) -> Result<()> {
+    /// Returns false if the content that the manifest stands for is nowhere to be had.
+    fn place(&self, path: &Path, entry: &Entry, copies: &mut Copies) -> Result<bool> {
         let copy = self.locate_native(path);
         match entry {
             Entry::Directory => {
@@ -93,44 +134,79 @@ impl Tree {
                 Ok(())
             }
             Entry::Text(text) => files::remove(&copy).and_then(|()| files::write(&copy, text)),
-            Entry::File { origin, stamp, changed_at: origin_changed } => {
-                let edited =
-                    |_: &_| !fs::metadata(origin).is_ok_and(|now| changed_at(&now) == *origin_changed);
-                let fallback = self.fallback.as_deref().filter(edited);
-                let source = fallback.map_or_else(|| origin.clone(), |tree| tree.locate_native(path));
-                // Archives and build systems give files fixed times, so source code is compared too.
-                let is_code =
-                    path.extension().is_some_and(|extension| extension == "go" || extension == "mod");
-                let is_fresh = fs::symlink_metadata(&copy).is_ok_and(|now| {
-                    now.is_file() && Stamp::of(&now) == *stamp && changed_at(&now) > *origin_changed
-                }) && (!is_code || fs::read(&copy).ok() == fs::read(&source).ok());
-                if is_fresh { Ok(()) } else { copy_file(&source, &copy, stamp) }
+            Entry::File { origin, stamp, version } => {
+                let is_fresh = |now: &fs::Metadata| {
+                    // An edit in the same tick of the clock as the copy leaves the original's times alone.
+                    copies.contains(path, *version, now)
+                        && changed_at(now) > version.changed_at
+                        // Windows has no time that a program cannot set.
+                        && (cfg!(unix) || !is_code(path) || fs::read(&copy).ok() == fs::read(origin).ok())
+                };
+                let mut now = fs::symlink_metadata(&copy).ok().filter(is_fresh);
+                if now.is_none() {
+                    if !self.copy_unchanged(path, origin, stamp, *version)? {
+                        files::remove(&copy)?;
+                        // git removes its lock files and packs objects whenever it likes, and no test
+                        // can rely on either.
+                        return Ok(is_in_repository(path) && !origin.exists());
+                    }
+                    now = fs::symlink_metadata(&copy).ok();
+                }
+                now.inspect(|now| copies.insert(path, *version, now));
+                Ok(())
             }
         }
+        .map(|()| true)
+    }
+
+    /// Each source is checked after it has been copied, so that an edit during the copy shows too.
+    fn copy_unchanged(&self, path: &Path, origin: &Path, stamp: &Stamp, version: Version) -> Result<bool> {
+        let copy = self.locate_native(path);
+        let is_as_surveyed = |now: fs::Metadata| Version::of(&now) == version && Stamp::of(&now) == *stamp;
+        // Editors run `git status`, which rewrites the index. Any state of git's own files will do.
+        if copy_file(origin, &copy, stamp)?
+            && (is_in_repository(path) || fs::metadata(origin).is_ok_and(is_as_surveyed))
+        {
+            return Ok(true);
+        }
+        let Some(earlier) = self.fallback.as_ref().map(|tree| tree.locate_native(path)) else {
+            return Ok(false);
+        };
+        Ok(copy_file(&earlier, &copy, stamp)?
+            && fs::metadata(earlier).is_ok_and(|now| Stamp::of(&now) == *stamp))
     }
 }
 
-fn copy_file(source: &Path, copy: &Path, stamp: &Stamp) -> Result<()> {
+fn is_code(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension == "go" || extension == "mod")
+}
+
+fn is_in_repository(path: &Path) -> bool {
+    path.components().any(|part| part.as_os_str() == ".git")
+}
+
+fn changed(path: &Path) -> Error {
+    let cause = format!("{} changed while the run needed its earlier content", path.display());
+    Error::new(Code::SourceChanged, cause, "run again")
+}
+
+/// Returns false if the source is gone. One that the user may not read is passed over.
+fn copy_file(source: &Path, copy: &Path, stamp: &Stamp) -> Result<bool> {
     files::remove(copy)?;
-    // git removes its lock files and packs objects whenever it likes, and no test can rely on either.
-    let is_in_repository = source.components().any(|part| part.as_os_str() == ".git");
-    let changed = || {
-        let cause = format!("{} changed while the run needed its earlier content", source.display());
-        Error::new(Code::SourceChanged, cause, "run again")
-    };
     match reflink_copy::reflink_or_copy(source, copy) {
         Err(error) if error.kind() == ErrorKind::PermissionDenied && fs::File::open(source).is_err() => {
-            return Ok(());
+            return Ok(true);
         }
-        Err(_) if !source.exists() => return if is_in_repository { Ok(()) } else { Err(changed()) },
+        // The library calls a missing source invalid input, and the file may be back by now.
+        Err(error)
+            if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::InvalidInput) || !source.exists() =>
+        {
+            return Ok(false);
+        }
         copied => copied.on("copy to", copy)?,
     };
     files::set_times(copy, fs::FileTimes::new().set_modified(stamp.modified)).on("write", copy)?;
-    let is_code = source.extension().is_some_and(|extension| extension == "go");
-    if is_code && fs::metadata(source).is_ok_and(|now| Stamp::of(&now) != *stamp) {
-        return files::remove(copy).and(Err(changed()));
-    }
-    Ok(())
+    Ok(true)
 }
 
 #[cfg(unix)]
@@ -142,4 +218,46 @@ fn link(target: &Path, copy: &Path, _original: &Path) -> io::Result<()> {
 fn link(target: &Path, copy: &Path, original: &Path) -> io::Result<()> {
     use std::os::windows::fs::{symlink_dir, symlink_file};
     if original.is_dir() { symlink_dir(target, copy) } else { symlink_file(target, copy) }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::snapshot::walk::walk;
+
+    /// Lists a directory of three files, lets the user change it, and copies it.
+    fn copied_after(change: fn(&Utf8Path)) -> Result<Vec<(String, String)>> {
+        let scratch = tempfile::tempdir().unwrap();
+        let scratch = files::canonical(scratch.path()).unwrap();
+        let (root, mut manifest) = (scratch.join("user"), Manifest::default());
+        ["a.go", "journal", "log"].iter().try_for_each(|name| files::write(root.join(name), "old"))?;
+        walk(root.as_ref(), &[], vec![]).for_each(|(path, entry)| manifest.insert(path, entry));
+        change(&root);
+        let tree = Tree::first_copy(scratch.join("copy"), manifest)?;
+        let second = tree.copy_at(scratch.join("second"));
+        files::write(root.join("log"), "later still")?;
+        second.sync()?;
+        let read = |path: &PathBuf| {
+            Ok((
+                path.file_name().unwrap().display().to_string(),
+                files::read_text(second.locate_native(path))?,
+            ))
+        };
+        tree.manifest().files_below(root.as_ref()).map(read).collect()
+    }
+
+    #[test]
+    fn data_that_changes_before_it_is_copied_is_taken_as_it_is_then() {
+        let copied = copied_after(|root| {
+            files::remove(root.join("journal")).unwrap();
+            files::write(root.join("log"), "newer").unwrap();
+        });
+        assert_eq!(copied.unwrap(), [("a.go".into(), "old".into()), ("log".into(), "newer".into())]);
+    }
+
+    #[test]
+    fn code_that_changes_before_it_is_copied_spoils_the_manifest() {
+        let copied = copied_after(|root| files::write(root.join("a.go"), "newer").unwrap());
+        assert_eq!(copied.unwrap_err().code, Code::SourceChanged);
+    }
 }

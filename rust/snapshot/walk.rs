@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use camino::Utf8PathBuf;
 
-use super::manifest::{Entry, Stamp, changed_at};
+use super::manifest::Entry;
 
 /// Passes over what cannot be read or copied, such as a container's volume or a socket: a
 /// test that needs it fails in the baseline, and says so there.
@@ -24,11 +24,7 @@ pub fn walk(
         let entry = match metadata.file_type() {
             kind if kind.is_dir() => Entry::Directory,
             kind if kind.is_symlink() => Entry::Link { target: fs::read_link(&path).ok()? },
-            kind if kind.is_file() => Entry::File {
-                origin: path.clone(),
-                stamp: Stamp::of(&metadata),
-                changed_at: changed_at(&metadata),
-            },
+            kind if kind.is_file() => Entry::file(path.clone(), &metadata),
             _ => return None,
         };
         Some((path, entry))

@@ -71,7 +71,7 @@ mod tests {
 
     use super::*;
     use crate::files;
-    use crate::snapshot::{Extent, survey};
+    use crate::snapshot::{Extent, take};
 
     fn listing(top: &Utf8Path) -> Vec<(PathBuf, Option<Vec<u8>>)> {
         let walk = ignore::WalkBuilder::new(top).standard_filters(false).sort_by_file_name(Ord::cmp).build();
@@ -102,8 +102,7 @@ mod tests {
                 excluded: vec![],
                 may_run_git: false,
             };
-            let tree = Tree::new(scratch.join("copy"), survey(&extent).unwrap().0);
-            tree.sync().unwrap();
+            let tree = take(&extent, &scratch.join("copy")).unwrap().0;
             let mut watch = Watch::new(tree.clone(), &[]);
             if scanning {
                 watch.sensor = Box::new(Scan::new(&tree, &BTreeSet::new()));

@@ -26,6 +26,8 @@ mod postgres;
 mod reuse;
 mod rules;
 mod shards;
+#[cfg(unix)]
+mod snapshot;
 mod support;
 mod terminal;
 mod unleash;
