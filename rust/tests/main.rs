@@ -32,6 +32,8 @@ mod reuse;
 mod rules;
 mod shards;
 mod shared_state;
+#[cfg(unix)]
+mod snapshot;
 mod support;
 mod terminal;
 mod truths;
