@@ -16,7 +16,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::{Knowledge, Mutants, RunRequest};
+use super::{Knowledge, Mutants, PoolAnswer, RunRequest};
 use crate::baseline::{Baseline, TestId};
 use crate::record::{Hit, LoggedRepeat, MOST_REPEATS, Repeat, Status, Stopping, TestKind, Traits};
 use crate::runner::RunResult;
@@ -52,11 +52,9 @@ type Planned = (TestId, Option<usize>);
 
 pub struct KillPool {
     claims: Vec<KillClaim>,
-    /// For each claim, whether it was confirmed, once that is known.
-    answers: Vec<Option<bool>>,
+    /// For each claim, once it is known.
+    answers: Vec<Option<PoolAnswer>>,
     planned: Vec<Planned>,
-    /// The functions that each confirmed mutant's repeat entered.
-    entered: Vec<Vec<Hit>>,
 }
 
 impl KillPool {
@@ -64,12 +62,7 @@ impl KillPool {
     pub const MOST_CLAIMS: usize = MOST_REPEATS / 16;
 
     pub fn new(claims: Vec<KillClaim>) -> Self {
-        Self {
-            answers: vec![None; claims.len()],
-            entered: vec![Vec::new(); claims.len()],
-            claims,
-            planned: Vec::new(),
-        }
+        Self { answers: vec![None; claims.len()], claims, planned: Vec::new() }
     }
 
     /// Gives `None` once every claim has its answer.
@@ -108,7 +101,7 @@ impl KillPool {
     }
 
     pub fn step(&mut self, result: &RunResult, baseline: &Baseline) {
-        let open = |answers: &[Option<bool>]| answers.iter().filter(|answer| answer.is_none()).count();
+        let open = |answers: &[Option<PoolAnswer>]| answers.iter().filter(|answer| answer.is_none()).count();
         let open_before = open(&self.answers);
         let mut ran: Vec<Option<&LoggedRepeat>> = vec![None; self.planned.len()];
         for repeat in result.log.repeats.iter().filter(|repeat| repeat.number < self.planned.len()) {
@@ -120,7 +113,9 @@ impl KillPool {
         }
         // An earlier test failed, or the repeats never began. Another try would go the same way.
         if open(&self.answers) == open_before {
-            self.answers.iter_mut().for_each(|answer| *answer = answer.or(Some(false)));
+            for answer in &mut self.answers {
+                answer.get_or_insert(Err("its test was never repeated"));
+            }
         }
     }
 
@@ -142,46 +137,47 @@ impl KillPool {
             let is_infected =
                 claim.is_some_and(|claim| repeat.hits.contains(&Hit::new(self.claims[claim].slot, true)));
             match (claim, repeat.status) {
-                (Some(claim), Status::Failed) if is_infected => {
-                    self.entered[claim].clone_from(&repeat.hits);
-                    failed.push(claim);
+                (Some(claim), Status::Failed) if is_infected => failed.push((claim, repeat)),
+                (Some(_), Status::Passed) if is_infected => {
+                    return self.refuse_all_of(test, "its test passed with a mutant that fails it alone");
                 }
-                // It took effect and yet passed, so this test's result depends on those before it.
-                (Some(_), Status::Passed) if is_infected => return self.refuse_all_of(test),
-                (Some(claim), _) => refused.push(claim),
+                (Some(claim), Status::Unfinished) => refused.push((claim, "its repeat ended the process")),
+                (Some(claim), _) => refused.push((claim, "it took no effect in its repeat")),
                 (None, Status::Passed) if went_as_usual(repeat) => {
                     confirmed.append(&mut failed);
                     has_been_repeated = true;
                 }
-                (None, _) if !has_been_repeated => return self.refuse_all_of(test),
-                (None, _) => {
-                    refused.append(&mut failed);
+                (None, status) => {
+                    let why = match status {
+                        Status::Passed => "its test then took another way than in the baseline",
+                        _ => "its test then failed with no mutant",
+                    };
+                    if !has_been_repeated {
+                        return self.refuse_all_of(test, why);
+                    }
+                    refused.extend(failed.drain(..).map(|(claim, _)| (claim, why)));
                     is_complete = false;
                     break;
                 }
             }
         }
         // The first mutant has yet to fail a second time.
-        confirmed.retain(|&claim| is_complete || Some(claim) != repeats[0].0.1);
-        confirmed.into_iter().for_each(|claim| self.answers[claim] = Some(true));
-        refused.into_iter().for_each(|claim| self.answers[claim] = Some(false));
+        confirmed.retain(|&(claim, _)| is_complete || Some(claim) != repeats[0].0.1);
+        confirmed.into_iter().for_each(|(claim, repeat)| self.answers[claim] = Some(Ok(repeat.hits.clone())));
+        refused.into_iter().for_each(|(claim, why)| self.answers[claim] = Some(Err(why)));
     }
 
-    fn refuse_all_of(&mut self, test: TestId) {
+    fn refuse_all_of(&mut self, test: TestId, why: &'static str) {
         for (claim, answer) in self.claims.iter().zip(&mut self.answers) {
             if claim.test == test {
-                *answer = Some(false);
+                *answer = Some(Err(why));
             }
         }
     }
 
-    /// For each claim that was confirmed, the hits of its repeat.
-    pub fn into_answers(self) -> Vec<Option<Vec<Hit>>> {
-        self.answers
-            .into_iter()
-            .zip(self.entered)
-            .map(|(answer, hits)| (answer == Some(true)).then_some(hits))
-            .collect()
+    /// Call once there is no next run.
+    pub fn into_answers(self) -> Vec<PoolAnswer> {
+        self.answers.into_iter().map(|answer| answer.expect("no run is left")).collect()
     }
 }
 
@@ -216,7 +212,7 @@ mod tests {
             processes += 1;
         }
         (
-            (1..).zip(pool.into_answers()).filter_map(|(slot, answer)| answer.map(|_| slot)).collect(),
+            (1..).zip(pool.into_answers()).filter_map(|(slot, answer)| answer.ok().map(|_| slot)).collect(),
             processes,
         )
     }
@@ -274,6 +270,6 @@ mod tests {
             LoggedRepeat { number: 1, status: Status::Passed, hits: vec![Hit::new(7, false)] },
         ];
         pool.step(&result, &baseline);
-        assert_eq!(pool.into_answers(), [None]);
+        assert_eq!(pool.into_answers(), [Err("its test then took another way than in the baseline")]);
     }
 }

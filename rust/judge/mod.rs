@@ -10,13 +10,11 @@ mod mutant;
 mod plan;
 mod proof;
 mod survivor_pools;
-#[cfg(test)]
-mod tests;
 
 use std::rc::Rc;
 
 use crate::baseline::{Baseline, Health, TestId, TestSet};
-use crate::record::Repeat;
+use crate::record::{Hit, Repeat};
 use crate::runner::RunResult;
 pub use controls::{Controls, Steadiness};
 pub use detection::{build_failed, excerpt, verdict};
@@ -38,6 +36,10 @@ impl Knowledge<'_> {
         let tests = &self.baseline.tests;
         let known = self.baseline.failed_in(result).map(|test| tests[tests.outer(test)].name.as_str());
         known.or(result.failing_test()).map(str::to_owned)
+    }
+
+    fn name_of_failure(&self, result: &RunResult) -> String {
+        self.failing_test(result).unwrap_or_else(|| "the test binary".to_owned())
     }
 
     /// Draws the conclusion from tests that failed with no mutant to blame. If another process can
@@ -103,6 +105,9 @@ pub enum Claim {
     Kill(KillClaim),
     Survival(SurvivorClaim),
 }
+
+/// For a claim that was confirmed, the hits that the pool had for it. Otherwise why it needs a run of its own.
+pub type PoolAnswer = Result<Vec<Hit>, &'static str>;
 
 /// What the tests of one binary make of a mutant.
 pub enum Finding {

@@ -17,7 +17,7 @@ use std::collections::BTreeSet;
 
 use fixedbitset::FixedBitSet;
 
-use super::{Guard, Mutants, RunRequest};
+use super::{Guard, Mutants, PoolAnswer, RunRequest};
 use crate::baseline::{Baseline, TestSet};
 use crate::record::Hit;
 use crate::runner::RunResult;
@@ -48,7 +48,7 @@ struct Member {
     tries: u32,
     /// What the pools that it passed entered beyond the baseline.
     unusual: Vec<Hit>,
-    answer: Option<bool>,
+    answer: Option<PoolAnswer>,
 }
 
 impl Member {
@@ -130,7 +130,7 @@ impl SurvivorPools {
         }
         pools.append(&mut filling);
         for lone in pools.extract_if(.., |pool| pool.0.len() == 1) {
-            self.members[lone.0[0]].answer = Some(false);
+            self.members[lone.0[0]].answer = Some(Err("no other survivor could share a pool with it"));
         }
         let with_request = |pool: Pool| {
             let slots = pool.0.iter().map(|&member| self.members[member].claim.guard.slot).collect();
@@ -177,19 +177,16 @@ impl SurvivorPools {
             }
             member.affects.union_with(&seen[place].1);
             if member.has_second_pass && member.unchecked.is_clear() {
-                member.answer = Some(true);
+                member.answer = Some(Ok(std::mem::take(&mut member.unusual)));
             } else if member.tries == MOST_TRIES {
-                member.answer = Some(false);
+                member.answer = Some(Err("other survivors may have hidden it in its pools"));
             }
         }
     }
 
-    /// For each claim that was confirmed, what its pools entered beyond the baseline.
-    pub fn into_answers(self) -> Vec<Option<Vec<Hit>>> {
-        self.members
-            .into_iter()
-            .map(|member| (member.answer == Some(true)).then_some(member.unusual))
-            .collect()
+    /// Call once there is no next round.
+    pub fn into_answers(self) -> Vec<PoolAnswer> {
+        self.members.into_iter().map(|member| member.answer.expect("no round is left")).collect()
     }
 }
 
@@ -237,7 +234,7 @@ mod tests {
         (
             (0..)
                 .zip(pools.into_answers())
-                .filter_map(|(slot, answer)| answer.is_none().then_some(slot))
+                .filter_map(|(slot, answer)| answer.is_err().then_some(slot))
                 .collect(),
             runs,
         )

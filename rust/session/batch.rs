@@ -16,10 +16,9 @@ use super::revision::Revision;
 use crate::error::{Error, Result};
 use crate::instrument::Effects;
 use crate::judge::{
-    self, Candidate, Claim, Finding, Judge, KillClaim, KillPool, Knowledge, RunRequest, Step, SurvivorClaim,
-    SurvivorPools,
+    self, Candidate, Claim, Finding, Judge, KillClaim, KillPool, Knowledge, PoolAnswer, RunRequest, Step,
+    SurvivorClaim, SurvivorPools,
 };
-use crate::record::Hit;
 use crate::runner::{RunResult, Runner};
 use crate::verdict::Survival;
 
@@ -213,14 +212,14 @@ impl Batch<'_> {
         self.after_pools(tasks, pools.into_inner().into_answers()).await
     }
 
-    /// An answer is `None` unless the claim was confirmed, and then holds what the pools entered for it.
-    async fn after_pools(&self, tasks: Vec<Task>, answers: Vec<Option<Vec<Hit>>>) -> Result<()> {
-        let resume = async |(mut task, confirmed): (Task, Option<Vec<Hit>>)| {
-            let is_confirmed = confirmed.is_some();
+    async fn after_pools(&self, tasks: Vec<Task>, answers: Vec<PoolAnswer>) -> Result<()> {
+        let resume = async |(mut task, confirmed): (Task, PoolAnswer)| {
+            let is_confirmed = confirmed.is_ok();
             debug!(
                 suite = self.probed.suite.name(),
                 mutant = task.mutant,
                 is_confirmed,
+                why_not = confirmed.as_ref().err(),
                 "a pool has answered"
             );
             task.entered.add_from_pool(confirmed.into_iter().flatten(), &self.probed.suite.baseline);

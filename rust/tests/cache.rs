@@ -172,13 +172,9 @@ fn verdicts(report: &Value) -> Vec<[&Value; 5]> {
         .collect()
 }
 
-/// Any edit may move the line that one test asks for. Another hands on a variable, so its unasserted survivor is
-/// confirmed again when a test that uses variables is edited.
-fn fresh_and_independent(report: &Value) -> Vec<&str> {
-    fresh_among(report, |mutant| {
-        mutant["declaration"] != "OverLine"
-            && (mutant["declaration"] != "OverEmbedded" || mutant["survival"] != "unasserted")
-    })
+/// The functions with a kill that needed a process, apart from those in the package that links no other.
+fn killed_afresh(report: &Value) -> Vec<&str> {
+    fresh_among(report, |mutant| mutant["outcome"] == "killed" && mutant["path"] == "over.go")
 }
 
 #[test]
@@ -198,17 +194,19 @@ fn after_each_random_edit_the_cached_run_equals_a_cold_one_and_is_right() {
         let (report, name) = (bench.run(), KNOBS[knob].0);
         assert_eq!(verdicts(&report), verdicts(&bench.run_with("--cache off")), "{name}");
         if step < KNOBS.len() && ["Body", "Test", "Helper", "Imported", "Setup"].contains(&name) {
-            assert_eq!(
-                fresh_and_independent(&report),
-                [format!("Over{name}")],
-                "an edit to one function costs only what ran it"
+            let edited = if name == "Setup" { 0 } else { knob };
+            let is_later = |function: &&str| KNOBS[edited..].iter().any(|later| function.ends_with(later.0));
+            assert!(
+                killed_afresh(&report).iter().all(is_later),
+                "a kill rests only on the tests up to its killer"
             );
         }
     }
 
     let added = "package m\n\nimport \"testing\"\n\nfunc TestNew(*testing.T) { OverBody(3, new(int)) }\n";
     bench.project.write("z_test.go", added);
-    assert!(fresh_and_independent(&bench.run()).iter().all(|name| *name == "OverBody"));
+    // Any edit may move the line that one test asks for, and so reopens what it and the tests after it killed.
+    assert!(killed_afresh(&bench.run()).iter().all(|name| ["OverLine", "OverPrefixed"].contains(name)));
 
     let elsewhere = Project::named("elsewhere", &[]);
     copy(&bench.project.top, &elsewhere.top);
@@ -312,30 +310,36 @@ fn another_command_is_cached_only_when_the_user_vouches_for_it() {
 }
 
 #[test]
-fn a_slow_test_runs_again_for_a_survivor_only_if_it_enters_what_was_edited() {
-    let test = |name: &str, pause: u32| {
+fn after_an_edit_elsewhere_pools_confirm_what_each_mutant_s_own_tests_showed() {
+    const FUNCTIONS: usize = 25;
+    let source: String =
+        (0..FUNCTIONS).map(|n| format!("func F{n}(a int) (int, int) {{ return a + 1, a * 2 }}\n")).collect();
+    let test = |n| {
         format!(
-            "\nfunc Test{name}(t *testing.T) {{\n\ttime.Sleep({pause} * time.Millisecond)\n\
-             \tif Over(10) && is{name}Strict() {{\n\t\tt.Fail()\n\t}}\n}}\n"
+            "func TestF{n}(t *testing.T) {{\n\tif sum, _ := F{n}(4); sum != 5 {{\n\t\tt.Error()\n\t}}\n}}\n"
         )
     };
-    let tests =
-        format!("package m\n\nimport (\n\t\"testing\"\n\t\"time\"\n)\n{}{}", test("A", 300), test("B", 300));
-    let project = Project::new(&[("go.mod", "module slow.test\n\ngo 1.22\n"), ("m_test.go", &tests)]);
+    let tests: String = (0..FUNCTIONS).map(test).collect();
+    let project = Project::new(&[
+        ("go.mod", "module pooled.test\n\ngo 1.22\n"),
+        ("m.go", &format!("package m\n{source}")),
+    ]);
     let cache = private_cache(&project);
-    let run = |a: &str, b: &str| {
-        let strictness =
-            format!("func isAStrict() bool {{ return {a} }}\n\nfunc isBStrict() bool {{ return {b} }}\n");
-        project.write(
-            "m.go",
-            &format!("package m\n\nfunc Over(n int) bool {{ return n > 10 }}\n\n{strictness}"),
+    let run = |first_test: &str, flags: &str| {
+        let first = format!(
+            "func TestFirst(*testing.T) {{\n\t{first_test}\n\ttime.Sleep(100 * time.Millisecond)\n}}\n"
         );
-        let mut command = project.command("run --json --report none --operator gt-to-ge");
-        let report = finish(command.env("GO_MUTANTS_CACHE_DIR", &cache)).document();
-        (column(&report["mutants"], "outcome").concat(), report["timing"]["test_processes"].as_u64().unwrap())
+        project
+            .write("m_test.go", &format!("package m\nimport \"testing\"\nimport \"time\"\n{first}{tests}"));
+        let mut command =
+            project.command(&format!("run --json --report none --operator add-to-sub,mul-to-div {flags}"));
+        finish(command.env("GO_MUTANTS_CACHE_DIR", &cache)).document()
     };
-    let (outcome, cold) = run("false", "false");
-    assert_eq!(outcome, "survived");
-    assert_eq!(run("!true", "false"), (outcome, cold - 1));
-    assert_eq!(run("!true", "true").0, "killed");
+    let processes = |report: &Value| report["timing"]["test_processes"].as_u64().unwrap() as usize;
+    assert!(processes(&run("", "")) > 2 * FUNCTIONS);
+    let edit = "// This moves every assertion down.\n\t_ = 0";
+    let again = run(edit, "");
+    assert_eq!([&again["summary"]["killed"], &again["summary"]["survived"]], [FUNCTIONS; 2]);
+    assert!(processes(&again) < FUNCTIONS, "{}", processes(&again));
+    assert_eq!(verdicts(&again), verdicts(&run(edit, "--cache off")));
 }

@@ -152,7 +152,7 @@ fn a_repeated_run_compiles_nothing_and_its_snapshot_does_not_grow() {
         let report = finish(
             project
                 .command(
-                    "run --json --profile all --operator integer-arithmetic -j1 -- go test ./... -toolexec",
+                    "run --json --report none --profile all --operator integer-arithmetic -j1 -- go test ./... -toolexec",
                 )
                 .arg(format!("sh {}", script.display())),
         )

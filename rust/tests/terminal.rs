@@ -22,7 +22,7 @@ fn of_many_survivors_the_most_useful_are_shown_and_what_moved_is_named() {
     assert_says(
         &all,
         &[
-            "`+` to `-`  TestSum in example.test/m failed\n",
+            "`+` to `-`  TestSum in example.test/m failed at sum_test.go:7\n",
             "  4.7%       42        40  example.test/m\n",
             "2 from the cache",
             "Moved     nothing since run ",

@@ -39,7 +39,7 @@ func checkEffects(t *testing.T, file protocol.File) {
 	}
 	for index, line := range strings.Split(read(t, file.Path), "\n") {
 		code, want, isMarked := strings.Cut(line, "// want")
-		if got := strings.Join(found[index+1], " | "); got != strings.TrimSpace(want) || isMarked != (found[index+1] != nil) {
+		if got := strings.TrimSpace(strings.Join(found[index+1], " | ")); got != strings.TrimSpace(want) || isMarked != (found[index+1] != nil) {
 			t.Errorf("%s has %q, want %q", code, got, want)
 		}
 	}

@@ -77,8 +77,16 @@ func TestUnconditionalSplices(t *testing.T) {
 		"//go:build go1.21\n//line a.y:1\npackage p; import _gm \"R\"\n\nfunc f() bool {_gm.Enter(0);return true}")
 	check("1.24", "a_test.go",
 		`package p; import "testing"; func Test(*testing.T) {}; func Testify(t *testing.T) {}; func TestMain(m *testing.M) {undefined()}`,
-		`package p; import _gm "R"; import _gmhook "R/hook"; import "testing"; func Test(_gmtest *testing.T) {_gmhook.Begin(_gmtest);_gm.Enter(0);}; `+
-			`func Testify(t *testing.T) {_gm.Enter(1);}; func TestMain(m *testing.M) {_gm.Enter(2);undefined()}`)
+		`package p; import _gm "R"; import _gmhook "R/hook"; import "testing"; func Test(_gmtest *testing.T) {defer _gmhook.Recover(_gmhook.Begin(_gmtest, 0));_gm.Enter(0);}; `+
+			`func Testify(t *testing.T) {defer _gmhook.Recover(_gmhook.Begin(t, 1));_gm.Enter(1);}; func TestMain(m *testing.M) {_gmhook.Main();_gm.Enter(2);undefined()}`)
+	check("1.24", "a_test.go",
+		`package p; import "testing"; func helper(t *testing.T, n int) {t.Parallel(); _ = testing.AllocsPerRun(n, nil)}`,
+		`package p; import _gm "R"; import _gmhook "R/hook"; import "testing"; func helper(t *testing.T, n int) {_gm.Enter(0);`+
+			`_gmhook.Pause(t);t.Parallel();_gmhook.Resume(t); _ = _gm.EnterUnlessZero(1, testing.AllocsPerRun(n, nil))}`)
+	check("1.24", "a.go",
+		"package p; var a, _, b int",
+		"package p; import _gm \"R\"; var a, _, b int\ntype _gmtrackera struct{}; func (_gmtrackera) VariablesForGoMutants() _gm.Pointers "+
+			"{ return _gm.Pointers{&a, &b} }; func init() { _gm.Register(_gmtrackera{}) }\n")
 }
 
 func TestMutantsNameTheFunctionThatMustBeEntered(t *testing.T) {

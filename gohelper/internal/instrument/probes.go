@@ -43,10 +43,10 @@ func (f *File) addProbes(site *source.Site) {
 }
 
 func (f *File) addEntry(function *source.Site) {
-	entry := f.recordEntry(function, source.Body(function.Node))
-	f.entries[function] = entry.Slot
-	entry.Effects = f.effects.OfFunction(function.Node)
+	// The hook comes first, or a test's own function would count for whatever ran before that test.
+	f.entries[function] = f.slots
 	f.addHook(function)
+	f.recordEntry(function, source.Body(function.Node)).Effects = f.effects.OfFunction(function.Node)
 }
 
 // recordEntry takes a function with its body, or a block that is to count as one.

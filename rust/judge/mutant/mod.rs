@@ -1,0 +1,187 @@
+//! Takes one mutant through the tests of one binary.
+//!
+//! 1. The tests that it infects run first, the cheapest first.
+//! 2. What they show is a claim, since other tests may set up their state or notice what they leave.
+//!    A pool confirms it, or else the whole suite runs with this mutant alone.
+//! 3. A failure of the whole suite is checked against runs with no mutant, if chance or another
+//!    process could have caused it.
+
+mod flaky;
+mod partial;
+#[cfg(test)]
+mod tests;
+mod whole;
+
+use std::collections::VecDeque;
+use std::rc::Rc;
+
+use super::failure::{Checked, FailureCheck};
+use super::plan::{self, Plan};
+use super::{Finding, Knowledge, Mutants, RunRequest, Step};
+use crate::baseline::{Reach, TestId, TestSet};
+use crate::runner::RunResult;
+
+/// Each restart follows a discovery about the suite, of which there can be only so many.
+const MOST_RESTARTS: usize = 20;
+/// The test that killed a mutant last time counts for this many kills of its neighbours.
+const LAST_KILLER: u32 = 1000;
+
+/// The slots of a mutant's guard and of the function around it.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Guard {
+    pub slot: u32,
+    pub function: Option<u32>,
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct Candidate {
+    /// Set if the mutant can act only through its guard. Otherwise only the whole suite is run.
+    pub guard: Option<Guard>,
+    pub last_killer: Option<TestId>,
+    pub may_pool: bool,
+}
+
+/// What the latest request was for.
+#[derive(Default)]
+enum State {
+    #[default]
+    Idle,
+    Trying(TestSet),
+    /// These tests failed with the mutant, and have never been seen to pass without the others.
+    TryingWithoutIt(TestSet, Rc<RunResult>),
+    InPool {
+        in_order: Option<Rc<RunResult>>,
+    },
+    /// The test that failed among a few runs with no mutant, just ahead of the whole suite.
+    ControlAheadOfWhole(TestId),
+    /// With the test that has just passed such a control.
+    Whole(Option<TestId>),
+    /// The test in which the whole suite failed runs by itself: first with no mutant, then with it.
+    RepeatingApart {
+        test: TestId,
+        failure: Rc<RunResult>,
+        has_passed: bool,
+    },
+    Checking(Box<FailureCheck>),
+    /// The trusted tests have passed, and this flaky one, or the unreliable binary, gets its chances.
+    GivingChances {
+        test: Option<TestId>,
+        tries: usize,
+    },
+}
+
+#[derive(Default)]
+pub struct Judge {
+    candidate: Candidate,
+    state: State,
+    restarts: usize,
+    groups: VecDeque<TestSet>,
+    is_plan_complete: bool,
+    /// The tests that passed with the mutant, and those of them in which it took effect.
+    passed: TestSet,
+    infected: TestSet,
+    /// A failure among some of the tests, and the innermost one that had it.
+    partial_failure: Option<(TestId, Rc<RunResult>)>,
+    whole_pass: Option<Rc<RunResult>>,
+    flaky_to_try: Vec<TestId>,
+}
+
+impl Judge {
+    pub fn new(candidate: Candidate) -> Self {
+        Self { candidate, ..Self::default() }
+    }
+
+    pub fn start(&mut self, known: &mut Knowledge) -> Step {
+        *self = Self { restarts: self.restarts, ..Self::new(self.candidate) };
+        let Some((guard, reach)) = self.candidate.guard.zip(self.reach(known)) else {
+            return self.run_whole(None);
+        };
+        let promise = |test| match self.candidate.last_killer {
+            Some(last) if known.baseline.tests.lineage(last).any(|outer| outer == test) => LAST_KILLER,
+            _ => guard
+                .function
+                .and_then(|function| known.health.kills.get(&(function, test)))
+                .copied()
+                .unwrap_or(0),
+        };
+        let Plan { mut groups, is_complete } = plan::plan(known, reach, promise);
+        // The whole suite will run anyway, so slow tests need not run twice.
+        if !self.candidate.may_pool {
+            groups.retain(|group| group.iter().all(|&test| known.baseline.tests[test].is_quick()));
+        }
+        (self.groups, self.is_plan_complete) = (groups.into(), is_complete);
+        self.try_next_group()
+    }
+
+    pub fn step(&mut self, result: Rc<RunResult>, known: &mut Knowledge) -> Step {
+        if result.passed() && result.log.stopped {
+            known.health.must_run_to_the_end = true;
+            return self.restart(result, known);
+        }
+        match std::mem::take(&mut self.state) {
+            State::Trying(tests) => self.after_group(tests, result, known),
+            State::TryingWithoutIt(tests, failure) => {
+                self.after_group_without_it(tests, failure, &result, known)
+            }
+            State::ControlAheadOfWhole(test) => {
+                self.run_whole(passes_in_part(&result, known).then_some(test))
+            }
+            State::Whole(controlled) => self.after_whole(result, controlled, known),
+            State::RepeatingApart { test, failure, has_passed: false } if passes_in_part(&result, known) => {
+                self.state = State::RepeatingApart { test, failure, has_passed: true };
+                Step::Run(
+                    RunRequest::new("to see the failure again", Mutants::Own, Some([test].into())).at_once(),
+                )
+            }
+            State::RepeatingApart { test, failure, has_passed: true }
+                if self.failed_in(test, &result, known) =>
+            {
+                Step::Done(Finding::Detected(failure))
+            }
+            State::RepeatingApart { failure, .. } => self.check_in_full(failure, known),
+            State::Checking(mut check) => match check.step(result, known) {
+                Checked::Run(request) => {
+                    self.state = State::Checking(check);
+                    Step::Run(request)
+                }
+                checked => self.after_check(checked, known),
+            },
+            State::GivingChances { test, tries } => self.after_chance(test, tries, result, known),
+            State::Idle | State::InPool { .. } => unreachable!("no run was asked for"),
+        }
+    }
+
+    /// A judge that has not started takes a refusal too, for a claim from an earlier run.
+    pub fn after_pool(&mut self, is_confirmed: bool, known: &mut Knowledge) -> Step {
+        self.candidate.may_pool = false;
+        let State::InPool { in_order } = std::mem::take(&mut self.state) else { return self.start(known) };
+        let partial = self.partial_failure.as_ref().map(|(_, failure)| failure.clone());
+        match (is_confirmed, in_order, partial) {
+            (true, Some(failure), _) | (true, None, Some(failure)) => Step::Done(Finding::Detected(failure)),
+            (true, None, None) => self.after_pass(None, known),
+            (false, Some(failure), _) => self.check(failure, known),
+            (false, None, _) => self.confirm_alone(known),
+        }
+    }
+
+    fn slot(&self) -> Option<u32> {
+        self.candidate.guard.map(|guard| guard.slot)
+    }
+
+    fn reach<'a>(&self, known: &Knowledge<'a>) -> Option<&'a Reach> {
+        known.baseline.reach(self.slot()?)
+    }
+
+    fn restart(&mut self, last: Rc<RunResult>, known: &mut Knowledge) -> Step {
+        self.restarts += 1;
+        if self.restarts > MOST_RESTARTS {
+            return Step::Done(Finding::Doubtful("the tests gave no steady answer".to_owned(), last));
+        }
+        self.start(known)
+    }
+}
+
+/// A run of some of the tests passes when they do, if `TestMain` is known to object to any such run.
+fn passes_in_part(result: &RunResult, known: &Knowledge) -> bool {
+    result.passed() || known.health.fails_on_partial_run && result.failed_after_its_tests()
+}

@@ -1,0 +1,169 @@
+//! Runs the whole suite with one mutant, and checks a failure against runs with none.
+
+use std::rc::Rc;
+
+use super::{Judge, MOST_RESTARTS, State};
+use crate::baseline::TestId;
+use crate::judge::detection::{ran_out_of_memory, verdict};
+use crate::judge::failure::{Checked, FailureCheck};
+use crate::judge::proof::{self, ProofNeeded};
+use crate::judge::{Claim, Finding, Knowledge, Mutants, RunRequest, Step, plan};
+use crate::runner::RunResult;
+use crate::verdict::Outcome;
+
+impl Judge {
+    /// Has the whole suite run with only this mutant. A control of its likely killer comes first, where
+    /// that spares running the whole suite twice more.
+    pub(super) fn confirm_alone(&mut self, known: &Knowledge) -> Step {
+        match &self.partial_failure {
+            Some((test, failure)) if self.proof_needed(failure, known) == ProofNeeded::Control => {
+                let test = self.part_to_repeat(*test, known);
+                self.state = State::ControlAheadOfWhole(test);
+                Step::Run(RunRequest::new(
+                    "to see that its killer passes with no mutant",
+                    Mutants::None,
+                    Some([test].into()),
+                ))
+            }
+            partial => self.run_whole(partial.as_ref().map(|(test, _)| self.part_to_repeat(*test, known))),
+        }
+    }
+
+    /// The smallest test around one that is known to pass by itself, or else its top-level test.
+    fn part_to_repeat(&self, test: TestId, known: &Knowledge) -> TestId {
+        let tests = &known.baseline.tests;
+        tests.lineage(test).find(|test| known.health.pass_apart.contains(test)).unwrap_or(tests.outer(test))
+    }
+
+    pub(super) fn run_whole(&mut self, controlled: Option<TestId>) -> Step {
+        self.state = State::Whole(controlled);
+        let request = RunRequest::new("to run the whole suite with only this mutant", Mutants::Own, None);
+        Step::Run(RunRequest { follows_at_once: controlled.is_some(), ..request })
+    }
+
+    /// Whether the mutant made a run fail in a test, or in one of its subtests.
+    pub(super) fn failed_in(&self, test: TestId, result: &RunResult, known: &Knowledge) -> bool {
+        let failed = known
+            .baseline
+            .failed_in(result)
+            .filter(|_| !result.passed() && !result.is_blameless(self.slot()));
+        failed.is_some_and(|failed| known.baseline.tests.lineage(failed).any(|outer| outer == test))
+    }
+
+    fn proof_needed(&self, failure: &RunResult, known: &Knowledge) -> ProofNeeded {
+        let has_a_control =
+            known.baseline.has_passed || known.health.witnesses.contains(&known.failing_test(failure));
+        // With no baseline, the limit on memory could not take the tests' own needs into account.
+        let is_limit_in_doubt = !known.baseline.has_passed && ran_out_of_memory(failure);
+        if !has_a_control || is_limit_in_doubt || failure.is_blameless(self.slot()) {
+            return ProofNeeded::Control;
+        }
+        ProofNeeded::of(failure, proof::effects_in(failure, known.baseline))
+    }
+
+    pub(super) fn after_whole(
+        &mut self,
+        result: Rc<RunResult>,
+        controlled: Option<TestId>,
+        known: &mut Knowledge,
+    ) -> Step {
+        if result.passed() {
+            return self.after_pass(Some(result), known);
+        }
+        let test = known.failing_test(&result);
+        if test.as_ref().is_some_and(|test| known.health.flaky.contains(test)) {
+            return self.after_flaky_failure(result, known);
+        }
+        if known.health.is_unreliable && known.baseline.failed_in(&result).is_none() {
+            return self.give_a_chance(None, 1);
+        }
+        let is_second_failure = controlled.is_some_and(|test| self.failed_in(test, &result, known));
+        if is_second_failure || self.proof_needed(&result, known) == ProofNeeded::None {
+            return self.detected(result);
+        }
+        match self.kill_claim(&result, known).filter(|_| !result.is_blameless(self.slot())) {
+            Some(claim) => {
+                self.state = State::InPool { in_order: Some(result) };
+                Step::Confirm(Claim::Kill(claim))
+            }
+            None => self.check(result, known),
+        }
+    }
+
+    /// A quick test's failure is the better witness of a mutant that also hangs an earlier test.
+    fn detected(&self, failure: Rc<RunResult>) -> Step {
+        let is_kill = |failure: &RunResult| verdict("", failure).outcome == Outcome::Killed;
+        let partial = self.partial_failure.as_ref().map(|(_, partial)| partial);
+        Step::Done(Finding::Detected(
+            partial.filter(|partial| !is_kill(&failure) && is_kill(partial)).cloned().unwrap_or(failure),
+        ))
+    }
+
+    /// The suite has failed in its own order, so the failing test by itself can show that this was no accident.
+    pub(super) fn check(&mut self, failure: Rc<RunResult>, known: &mut Knowledge) -> Step {
+        let is_worth_it = self.slot().is_some() && !plan::is_quick_suite(known.baseline);
+        let test = known.baseline.failed_in(&failure).map(|test| self.part_to_repeat(test, known));
+        match test.filter(|test| {
+            is_worth_it && !known.health.fail_apart.contains(test) && !failure.is_blameless(self.slot())
+        }) {
+            Some(test) => {
+                self.state = State::RepeatingApart { test, failure, has_passed: false };
+                Step::Run(RunRequest::new(
+                    "to see that its killer passes with no mutant",
+                    Mutants::None,
+                    Some([test].into()),
+                ))
+            }
+            None => self.check_in_full(failure, known),
+        }
+    }
+
+    pub(super) fn check_in_full(&mut self, failure: Rc<RunResult>, known: &Knowledge) -> Step {
+        let (effects, proof) =
+            (proof::effects_in(&failure, known.baseline), self.proof_needed(&failure, known));
+        let (check, request) = FailureCheck::begin(failure, self.slot(), effects, proof, known);
+        self.state = State::Checking(check.into());
+        Step::Run(request)
+    }
+
+    pub(super) fn after_check(&mut self, checked: Checked, known: &mut Knowledge) -> Step {
+        match checked {
+            Checked::Run(request) => Step::Run(request),
+            Checked::Believed(failure) => self.detected(failure),
+            Checked::Passed(pass) => self.after_pass(Some(pass), known),
+            Checked::Erratic(why, failure) => Step::Done(Finding::Doubtful(why, failure)),
+            Checked::FailedElsewhere(failure) if self.restarts < MOST_RESTARTS => {
+                self.restarts += 1;
+                self.after_whole(failure, None, known)
+            }
+            Checked::FailedElsewhere(failure) => self.restart(failure, known),
+            Checked::Blameless(failure) if !known.baseline.has_passed => Step::Done(Finding::Doubtful(
+                "the tests failed, though the mutant changed no value".to_owned(),
+                failure,
+            )),
+            Checked::Blameless(failure) => {
+                known.distrust(
+                    &failure,
+                    proof::effects_in(&failure, known.baseline).is_external() && !failure.ran_alone,
+                );
+                self.restart(failure, known)
+            }
+            Checked::DisturbedByOthers(control) => {
+                known.distrust(&control, true);
+                self.restart(control, known)
+            }
+            Checked::Flaky(control) if !known.baseline.has_passed => {
+                known.health.flaky.insert(known.name_of_failure(&control));
+                self.after_flaky_failure(control, known)
+            }
+            Checked::Flaky(control) => {
+                known.distrust(&control, false);
+                self.restart(control, known)
+            }
+            Checked::NeverPasses(control) => {
+                known.health.note_no_longer_passes();
+                Step::Done(Finding::NeverPasses(control))
+            }
+        }
+    }
+}
