@@ -85,12 +85,16 @@ impl Baseline {
         self.outside.extend(&log.outside);
         self.outside_effects |= Effects::of(log.outside.iter().copied(), &self.functions);
         self.in_lone_test_main.extend(&log.in_lone_test_main);
-        let startup = result.usage.wall.saturating_sub(log.in_tests);
+        let mut usage = result.usage;
+        for time in [&mut usage.wall, &mut usage.cpu, &mut usage.fair] {
+            *time = time.saturating_sub(log.on_fingerprints);
+        }
+        let startup = usage.wall.saturating_sub(log.in_tests);
         if is_first {
             let runs = log.tests.iter().filter(|test| test.parent.is_none()).count();
             self.is_ordered =
                 runs == self.tests.top_level().count() && !result.output.contains("-test.shuffle ");
-            (self.usage, self.steps, self.has_passed) = (result.usage, log.steps, true);
+            (self.usage, self.steps, self.has_passed) = (usage, log.steps, true);
             (self.in_tests, self.startup) = (log.in_tests, startup);
         }
         (self.in_tests, self.startup) = (self.in_tests.min(log.in_tests), self.startup.min(startup));

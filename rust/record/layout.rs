@@ -22,7 +22,8 @@ pub const ONLY_COUNT: usize = 56;
 pub const LEFT_OUT_COUNT: usize = 60;
 pub const TURN_COUNT: usize = 64;
 pub const REPEAT_COUNT: usize = 68;
-pub const HEADER_USED: usize = 72;
+pub const FINGERPRINT_TIME: usize = 72;
+pub const HEADER_USED: usize = 80;
 
 pub const RANGES: usize = 4096;
 pub const ONLY: usize = RANGES + 8 * MOST_RANGES;

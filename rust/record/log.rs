@@ -103,6 +103,7 @@ pub struct Log {
     pub stopped: bool,
     /// The time for which some test was running.
     pub in_tests: Duration,
+    pub on_fingerprints: Duration,
     pub steps: u64,
     /// The log filled up.
     pub truncated: bool,

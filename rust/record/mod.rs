@@ -9,6 +9,7 @@ mod parser;
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom};
 use std::ops::Range;
+use std::time::Duration;
 
 use camino::Utf8PathBuf;
 use memmap2::MmapMut;
@@ -106,7 +107,8 @@ impl Record {
         let groups = groups.filter(|&first| eight(layout::REACHED, first) || eight(layout::INFECTED, first));
         let unlogged: Vec<Hit> = groups.flat_map(|first| first..first + 8).filter_map(hit).collect();
         let (steps, truncated) = (self.number(layout::STEPS), length > layout::LOG_WORDS);
-        Log { steps, truncated, ..parser::parse(&words, &unlogged) }
+        let on_fingerprints = Duration::from_nanos(self.number(layout::FINGERPRINT_TIME));
+        Log { steps, truncated, on_fingerprints, ..parser::parse(&words, &unlogged) }
     }
 
     fn fill(&mut self, array: usize, value: u8) {

@@ -55,7 +55,10 @@ type Header struct {
 
 	RangeCount, OnlyCount, LeftOutCount, TurnCount, RepeatCount uint32
 
-	_ [4096 - 72]byte
+	// FingerprintTime is the nanoseconds spent on fingerprints, which count for no test.
+	FingerprintTime int64
+
+	_ [4096 - 80]byte
 }
 
 // Name is the 64-bit FNV-1a hash of a test's full name.

@@ -114,7 +114,7 @@ func logStop() { write(stopEntry, words[:0]) }
 
 //go:norace
 func stamp() []uint32 {
-	clock, steps := uint64(time.Since(epoch)-timeOnFingerprints), guard.Shared.Steps
+	clock, steps := uint64(int64(time.Since(epoch))-guard.Shared.FingerprintTime), guard.Shared.Steps
 	return append(words[:0], uint32(clock), uint32(clock>>32), uint32(steps), uint32(steps>>32))
 }
 

@@ -20,12 +20,8 @@ type tracked struct {
 	initial, latest fingerprint
 }
 
-var (
-	// state is nil until the first test begins.
-	state []tracked
-	// timeOnFingerprints is left out of the tests' own times.
-	timeOnFingerprints time.Duration
-)
+// state is nil until the first test begins.
+var state []tracked
 
 //go:norace
 func isFingerprinting() bool { return guard.Shared.Fingerprinting != 0 && !raceDetector }
@@ -75,7 +71,7 @@ func changesToState() (status uint32) {
 	return status
 }
 
-func countTime(since time.Time) { timeOnFingerprints += time.Since(since) }
+func countTime(since time.Time) { guard.Shared.FingerprintTime += int64(time.Since(since)) }
 
 // isAlone reports whether only main and the test's own goroutine are alive. Reading a map that
 // another goroutine writes would crash the process.
