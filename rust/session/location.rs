@@ -13,7 +13,7 @@ use crate::{files, judge, paths};
 
 /// What `t.Error` and `t.Log` print, and a frame of a panic's stack.
 static MESSAGE: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"(?m)^ +(\S+\.go):(\d+):").unwrap());
-static FRAME: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"(?m)^\t(.+_test\.go):(\d+)").unwrap());
+static FRAME: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"(?m)^[ \t]+(\S.*_test\.go):(\d+)(?: \+0x|$)").unwrap());
 
 /// Puts a failure that is believed into words, with paths from the root.
 pub fn verdict_of(revision: &Revision, suite: &Suite, failure: &RunResult) -> Verdict {
@@ -32,8 +32,9 @@ fn locate(revision: &Revision, suite: &Suite, failure: &RunResult) -> Option<Str
         .iter()
         .rfind(|logged| logged.name == test)
         .and_then(|spec| spec.failure_location.as_ref());
-    if let Some(location) = of_spec {
-        return from_root(revision, location);
+    // For a panic, Ginkgo gives a place in the Go runtime.
+    if let Some(location) = of_spec.and_then(|location| from_root(revision, location)) {
+        return Some(location);
     }
     // With `-v`, a test's messages come before the line that says it failed.
     let headings = [format!("=== RUN   {test}\n"), format!("--- FAIL: {test} ")];

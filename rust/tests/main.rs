@@ -30,10 +30,12 @@ mod provisional;
 mod released;
 mod reuse;
 mod rules;
+mod session;
 mod shards;
 mod shared_state;
 #[cfg(unix)]
 mod snapshot;
+mod subtests;
 mod support;
 mod terminal;
 mod truths;
