@@ -47,6 +47,9 @@ impl KillClaim {
     }
 }
 
+/// After this many, a run of its own is the cheaper way for each claim that is left.
+const MOST_FRUITLESS_RUNS: u32 = 4;
+
 /// A repeat of a test, with the mutant of one claim or with none.
 type Planned = (TestId, Option<usize>);
 
@@ -55,6 +58,8 @@ pub struct KillPool {
     /// For each claim, once it is known.
     answers: Vec<Option<PoolAnswer>>,
     planned: Vec<Planned>,
+    /// How many runs in a row have confirmed nothing.
+    fruitless_runs: u32,
 }
 
 impl KillPool {
@@ -62,7 +67,7 @@ impl KillPool {
     pub const MOST_CLAIMS: usize = MOST_REPEATS / 16;
 
     pub fn new(claims: Vec<KillClaim>) -> Self {
-        Self { answers: vec![None; claims.len()], claims, planned: Vec::new() }
+        Self { answers: vec![None; claims.len()], claims, planned: Vec::new(), fruitless_runs: 0 }
     }
 
     /// Gives `None` once every claim has its answer.
@@ -101,8 +106,11 @@ impl KillPool {
     }
 
     pub fn step(&mut self, result: &RunResult, baseline: &Baseline) {
-        let open = |answers: &[Option<PoolAnswer>]| answers.iter().filter(|answer| answer.is_none()).count();
-        let open_before = open(&self.answers);
+        let count = |pool: &Self| {
+            let answers = || pool.answers.iter().flatten();
+            (answers().count(), answers().filter(|answer| answer.is_ok()).count())
+        };
+        let (answered_before, confirmed_before) = count(self);
         let mut ran: Vec<Option<&LoggedRepeat>> = vec![None; self.planned.len()];
         for repeat in result.log.repeats.iter().filter(|repeat| repeat.number < self.planned.len()) {
             ran[repeat.number] = Some(repeat);
@@ -111,10 +119,12 @@ impl KillPool {
         for of_one_test in repeats.chunk_by(|a, b| a.0.0 == b.0.0) {
             self.judge_repeats(of_one_test, baseline);
         }
-        // An earlier test failed, or the repeats never began. Another try would go the same way.
-        if open(&self.answers) == open_before {
+        let (answered, confirmed) = count(self);
+        self.fruitless_runs = if confirmed == confirmed_before { self.fruitless_runs + 1 } else { 0 };
+        // With no answer at all, an earlier test failed or the repeats never began. Another try would go the same way.
+        if answered == answered_before || self.fruitless_runs == MOST_FRUITLESS_RUNS {
             for answer in &mut self.answers {
-                answer.get_or_insert(Err("its test was never repeated"));
+                answer.get_or_insert(Err("its pool made no headway"));
             }
         }
     }

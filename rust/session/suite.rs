@@ -279,6 +279,7 @@ impl Suite {
             tests = ?request.tests.as_ref().map(names),
             ending = ?result.ending,
             failed_in = result.innermost_failure(),
+            crash = result.output.lines().find(|line| line.starts_with("panic: ") || line.starts_with("fatal error: ")),
             ms = result.usage.wall.as_millis(),
             cpu_ms = result.usage.cpu.as_millis(),
             "ran a process {}",

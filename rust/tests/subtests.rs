@@ -30,8 +30,8 @@ func Slow() {
 
 const PLAIN: &str = r#"package m
 
-import "testing"
-
+import ("flag"; "testing")
+func TestReplacesTheFlags(*testing.T) { flag.CommandLine = new(flag.FlagSet) }
 func TestAll(t *testing.T) {
 	t.Run("slow", func(t *testing.T) { Slow() })
 	t.Run("two numbers", func(t *testing.T) {

@@ -37,6 +37,8 @@ var (
 	listed = map[string]int{}
 	// isStopped is set once the engine has all that it wants of this process.
 	isStopped bool
+	// testingFlags is flag.CommandLine as the first test began. Tests of command lines replace that.
+	testingFlags *flag.FlagSet
 )
 
 //go:norace
@@ -100,7 +102,7 @@ func stop() {
 	isStopped = true
 	logStop()
 	// This spares starting each test only to skip it. It takes effect once some test has failed.
-	if failFast := flag.Lookup("test.failfast"); failFast != nil && !raceDetector {
+	if failFast := testingFlags.Lookup("test.failfast"); failFast != nil && !raceDetector {
 		failFast.Value.Set("true")
 	}
 }

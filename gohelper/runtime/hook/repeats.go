@@ -3,6 +3,7 @@
 package hook
 
 import (
+	"flag"
 	"regexp"
 	"slices"
 	"testing"
@@ -21,6 +22,8 @@ type repeating struct {
 	root unsafe.Pointer
 	// usualStopping is the record's, which the repeat's own replaces meanwhile.
 	usualStopping uint32
+	// usualFlags is what the earlier tests left in flag.CommandLine.
+	usualFlags *flag.FlagSet
 }
 
 // afterPause is set in the Stopping of a repeat of a parallel test, whose place is after all serial ones.
@@ -87,6 +90,8 @@ func (r *repeating) arm(value uint8) {
 func runRepeats(name string, hasPaused bool) {
 	for beginRepeat(name, hasPaused) {
 		at := slices.IndexFunc(tests, func(test testing.InternalTest) bool { return test.Name == name })
+		// RunTests panics unless these have been parsed.
+		repeat.usualFlags, flag.CommandLine = flag.CommandLine, testingFlags
 		mutex.Unlock()
 		hasPassed := testing.RunTests(regexp.MatchString, tests[at:at+1])
 		mutex.Lock()
@@ -101,7 +106,7 @@ func runRepeats(name string, hasPaused bool) {
 // claim reports whether a top-level test with this parent is the repeated one, which is the first to ask.
 func (r *repeating) claim(parent unsafe.Pointer) bool {
 	if r.root == nil {
-		r.root = parent
+		r.root, flag.CommandLine = parent, r.usualFlags
 	}
 	return r.root == parent
 }

@@ -3,6 +3,7 @@
 package hook
 
 import (
+	"flag"
 	"reflect"
 	"runtime"
 	"testing"
@@ -70,6 +71,9 @@ func begin(t testing.TB, place uint32, isSetUp bool) testing.TB {
 	// A goroutine that outlives its test may still pass the T around.
 	if !isOurs || isSet(t, "done") {
 		return nil
+	}
+	if testingFlags == nil {
+		testingFlags = flag.CommandLine
 	}
 	begun, endTurn := &test{name: t.Name(), isRepeated: repeat != nil}, func(uint32) {}
 	if begun.top = begun; parent != nil {
