@@ -151,6 +151,10 @@ impl KillPool {
                 (Some(_), Status::Passed) if is_infected => {
                     return self.refuse_all_of(test, "its test passed with a mutant that fails it alone");
                 }
+                // Most likely its other mutants end the process in the same way.
+                (Some(_), Status::Unfinished) if !has_been_repeated => {
+                    return self.refuse_all_of(test, "a repeat of its test ended the process");
+                }
                 (Some(claim), Status::Unfinished) => refused.push((claim, "its repeat ended the process")),
                 (Some(claim), _) => refused.push((claim, "it took no effect in its repeat")),
                 (None, Status::Passed) if went_as_usual(repeat) => {
