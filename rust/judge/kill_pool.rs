@@ -38,11 +38,11 @@ impl KillClaim {
         let can_be_repeated = matches!(test.kind, TestKind::Test | TestKind::Spec)
             && !runs_specs
             && !(test.is_parallel() && baseline.has_specs());
-        // Its repeats would lack what it undoes, just as it did when it ran by itself.
-        let undoes_set_up = test.traits.contains(Traits::RESTORES_STATE);
+        // Each repeat would find other state than the test does by hand, and leave other state for later tests.
+        let changes_state = test.traits.contains(Traits::CHANGES_STATE);
         let is_on_from_the_start = baseline.reach(slot).is_none_or(|reach| reach.outside == Some(true));
         let is_healthy = !known.health.runs_one_at_a_time && !known.health.flaky.contains(&test.name);
-        (can_be_repeated && !undoes_set_up && !is_on_from_the_start && is_healthy)
+        (can_be_repeated && !changes_state && !is_on_from_the_start && is_healthy)
             .then_some(Self { slot, test: id })
     }
 }

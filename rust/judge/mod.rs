@@ -79,6 +79,8 @@ pub struct RunRequest {
     pub follows_at_once: bool,
     /// Any run of these tests with no mutant will do, even one that was made for another mutant.
     pub is_reusable: bool,
+    /// The hook notes what each test leaves in shared state.
+    pub takes_fingerprints: bool,
 }
 
 impl RunRequest {
@@ -91,6 +93,7 @@ impl RunRequest {
             is_exclusive: false,
             follows_at_once: false,
             is_reusable: false,
+            takes_fingerprints: false,
         }
     }
 

@@ -48,14 +48,12 @@ pub enum TestKind {
 }
 
 bitflags::bitflags! {
-    /// The bits of the hook's status that say what a test is like.
+    /// What a test is like. The first has the value of its bit in the hook's status.
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
     pub struct Traits: u32 {
         const PARALLEL = 4;
         /// It left a variable, the environment or a directory other than it found it.
         const CHANGES_STATE = 8;
-        /// It put one of those back as it was before the first test.
-        const RESTORES_STATE = 16;
     }
 }
 
@@ -73,6 +71,8 @@ pub struct LoggedTest {
     pub failure_location: Option<String>,
     pub status: Status,
     pub traits: Traits,
+    /// Stands for the new values of the shared state that it changed, and is 0 if there is none or no one looked.
+    pub state_left: u64,
     /// These three leave out its subtests. Tests that run at the same time each get all that happened meanwhile.
     pub duration: Duration,
     pub steps: u64,
@@ -117,6 +117,11 @@ impl Log {
 
     pub fn is_infected(&self, slot: u32) -> bool {
         self.all_hits().any(|hit| hit == Hit::new(slot, true))
+    }
+
+    /// The changes that its tests made to shared state, in order.
+    pub fn states_left(&self) -> Vec<u64> {
+        self.tests.iter().map(|test| test.state_left).filter(|&state| state != 0).collect()
     }
 
     /// The top-level test that holds the one at a position.

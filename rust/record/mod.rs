@@ -68,8 +68,11 @@ impl Record {
         self.set_names(layout::ONLY_COUNT, layout::ONLY, &orders.only);
         self.set_names(layout::LEFT_OUT_COUNT, layout::LEFT_OUT, &orders.left_out);
         self.set_names(layout::TURN_COUNT, layout::TURNS, &orders.turns);
+        let settings = orders.settings.join("\n");
+        self.bytes[layout::SETTINGS..layout::ARMED][..settings.len()].copy_from_slice(settings.as_bytes());
+        self.set_words(layout::SETTINGS_LENGTH, [settings.len() as u32]);
         self.set_words(layout::REPEAT_COUNT, [orders.repeats.len() as u32]);
-        for (repeat, at) in orders.repeats.iter().zip((layout::REPEATS..layout::ARMED).step_by(16)) {
+        for (repeat, at) in orders.repeats.iter().zip((layout::REPEATS..layout::SETTINGS).step_by(16)) {
             self.bytes[at..at + 8].copy_from_slice(&repeat.test.0.to_ne_bytes());
             let when = if repeat.is_parallel { layout::AFTER_PAUSE } else { 0 };
             self.set_words(at + 8, [repeat.slot.unwrap_or(SLOTS), repeat.stopping as u32 | when]);

@@ -57,5 +57,7 @@ pub struct Orders {
     pub turns: Vec<NameHash>,
     pub repeats: Vec<Repeat>,
     pub stopping: Stopping,
+    /// Flags to set as the first test begins, each `name=value` on one line.
+    pub settings: Vec<String>,
     pub ranges: SlotRanges,
 }

@@ -82,11 +82,13 @@ impl Parser {
                 self.running_subtests.push(0);
                 self.start(self.log.tests.len() - 1);
             }
-            (END, &[id, bits, ref failure @ ..]) => {
+            (END, &[id, bits, low, high, ref failure @ ..]) => {
                 let position = self.position(id)?;
                 self.halt(position);
                 let test = &mut self.log.tests[position];
                 (test.status, test.traits) = (status(bits), Traits::from_bits_truncate(bits));
+                test.state_left = u64::from(low) | u64::from(high) << 32;
+                test.traits.set(Traits::CHANGES_STATE, test.state_left != 0);
                 test.failure_location = text(failure).filter(|place| bits & FAILED != 0 && !place.is_empty());
             }
             (PAUSE, &[id]) => self.halt(self.position(id)?),
@@ -177,7 +179,7 @@ mod tests {
     }
 
     fn end(clock: u32, id: u32) -> Vec<u32> {
-        vec![END, 7, clock, 0, 2 * clock, 0, id, 0, 0]
+        vec![END, 9, clock, 0, 2 * clock, 0, id, 0, 0, 0, 0]
     }
 
     fn mark(kind: u32, clock: u32, id: u32) -> Vec<u32> {

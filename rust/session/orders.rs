@@ -11,6 +11,7 @@ use crate::runner::ServiceUse;
 
 /// Up to this many specs are named to Ginkgo, which passes over the others quicker than the hook can.
 const MOST_FOCUSED_SPECS: usize = 64;
+const LONGEST_FOCUS: usize = 400;
 /// What `go test` allows by default, and so what tests that ask for their deadline are told.
 const USUAL_TIMEOUT: Duration = Duration::from_secs(600);
 
@@ -51,14 +52,21 @@ impl Suite {
             only: tops.into_iter().map(|test| tests[test].name_hash()).collect(),
             left_out: upset.chain(left_out.map(|test| tests[test].name_hash())).collect(),
             turns: self.baseline.on_fixed_ports().map(|test| test.name_hash()).collect(),
+            is_fingerprinting: request.takes_fingerprints,
             stopping: self.stopping(request),
+            settings: self.ginkgo_settings(request),
             ranges: self.ranges.clone(),
             ..Orders::default()
         }
     }
 
     pub(super) fn flags(&self, request: &RunRequest, has_guards: bool) -> Vec<String> {
-        let mut flags = if has_guards { self.flags_beside_orders(request) } else { self.skip_flags(request) };
+        let mut flags = if has_guards { Vec::new() } else { self.skip_flags(request) };
+        // A mutant that is on for one test's repeat is on for any test that runs meanwhile.
+        if matches!(&request.mutants, Mutants::InTurn(repeats) if repeats.iter().any(|repeat| repeat.is_parallel))
+        {
+            flags.push("-test.parallel=1".to_owned());
+        }
         if let Some(call) = &self.call {
             // The deadline that tests are given by default must not come before the call's.
             if call.timeout > USUAL_TIMEOUT && self.binary.guards.may_read_deadline.get() {
@@ -69,30 +77,33 @@ impl Suite {
         flags
     }
 
-    fn flags_beside_orders(&self, request: &RunRequest) -> Vec<String> {
-        let (tests, mut flags) = (&self.baseline.tests, Vec::new());
-        let repeats = if let Mutants::InTurn(repeats) = &request.mutants { &repeats[..] } else { &[] };
-        // A mutant that is on for one test's repeat is on for any test that runs meanwhile.
-        if repeats.iter().any(|repeat| repeat.is_parallel) {
-            flags.push("-test.parallel=1".to_owned());
-        }
+    /// Ginkgo's flags, which the hook sets. On the command line they would upset tests that parse it.
+    fn ginkgo_settings(&self, request: &RunRequest) -> Vec<String> {
+        let (tests, mut settings) = (&self.baseline.tests, Vec::new());
         if !self.baseline.has_specs() {
-            return flags;
+            return settings;
         }
-        if !repeats.is_empty() {
-            flags.push(format!("-ginkgo.flake-attempts={}", repeats.len() + 1));
+        if let Mutants::InTurn(repeats) = &request.mutants {
+            settings.push(format!("ginkgo.flake-attempts={}", repeats.len() + 1));
         }
         if self.stopping(request) != Stopping::RunToTheEnd {
-            flags.push("-ginkgo.fail-fast".to_owned());
+            settings.push("ginkgo.fail-fast=true".to_owned());
         }
         let running = tests.running_with(request.tests.iter().flatten().copied());
         let specs: Vec<TestId> = running.ones().filter(|&test| tests[test].kind == TestKind::Spec).collect();
         let has_own_focus =
             self.binary.workspace.command.test_args.iter().any(|arg| arg.contains("ginkgo.focus"));
-        if specs.len() <= MOST_FOCUSED_SPECS && !has_own_focus {
-            flags.extend(specs.into_iter().map(|spec| format!("-ginkgo.focus={}", self.pattern_for(spec))));
+        let is_plain = |&spec: &TestId| {
+            let name = &tests[spec].name;
+            name.len() <= LONGEST_FOCUS
+                && !name.contains(|character: char| {
+                    character.is_control() || character == char::REPLACEMENT_CHARACTER
+                })
+        };
+        if specs.len() <= MOST_FOCUSED_SPECS && !has_own_focus && specs.iter().all(is_plain) {
+            settings.extend(specs.into_iter().map(|spec| format!("ginkgo.focus={}", self.pattern_for(spec))));
         }
-        flags
+        settings
     }
 
     /// Ginkgo matches this against the suite's description and the spec's text.

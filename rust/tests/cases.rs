@@ -175,6 +175,7 @@ archives! {
         parallel_setup_and_namesakes
         parallel_tests_and_teardown
         paths_from_runtime_caller
+        pools_and_shared_state
         race_detector
         reader_after_a_leak
         rejected_by_another_package
@@ -186,7 +187,9 @@ archives! {
         setup_through_a_file
         shared_store_outside
         slow_tests_share_state
+        specs_with_odd_needs
         state_behind_aliases
+        state_from_a_test_that_guards_upset
         teardown_that_counts_tests
         test_flags
         tests_that_call_tools

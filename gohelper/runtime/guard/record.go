@@ -57,8 +57,9 @@ type Header struct {
 
 	// FingerprintTime is the nanoseconds spent on fingerprints, which count for no test.
 	FingerprintTime int64
+	SettingsLength  uint32
 
-	_ [4096 - 80]byte
+	_ [4096 - 84]byte
 }
 
 // Name is the 64-bit FNV-1a hash of a test's full name.
@@ -85,8 +86,10 @@ type Record struct {
 	// LeftOut lists the tests, subtests and specs that skip themselves as they begin, sorted.
 	LeftOut [1 << 16]Name
 	// Turns lists the tests that only one process at a time may be in, sorted.
-	Turns    [1 << 16]Name
-	Repeats  [1 << 12]Repeat
+	Turns   [1 << 16]Name
+	Repeats [1 << 12]Repeat
+	// Settings holds flags to set as the first test begins, each name=value on one line.
+	Settings [1 << 16]byte
 	Armed    [Slots]uint8
 	Reached  [Slots]uint8
 	Infected [Slots]uint8

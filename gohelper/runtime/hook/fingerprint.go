@@ -5,6 +5,7 @@ package hook
 import (
 	"reflect"
 	"runtime/debug"
+	"sync"
 	"unsafe"
 )
 
@@ -53,7 +54,18 @@ func mix(sum, value uint64) uint64 {
 	return sum ^ sum>>29 + 1
 }
 
-func hashBytes(bytes string) uint64 { return uint64(nameOf(bytes)) }
+// hashBytes has no seed, unlike the standard library's quick hash, so that two processes agree.
+func hashBytes(bytes string) uint64 {
+	sum := uint64(len(bytes))
+	for ; len(bytes) >= 8; bytes = bytes[8:] {
+		sum = mix(sum, uint64(bytes[0])|uint64(bytes[1])<<8|uint64(bytes[2])<<16|uint64(bytes[3])<<24|
+			uint64(bytes[4])<<32|uint64(bytes[5])<<40|uint64(bytes[6])<<48|uint64(bytes[7])<<56)
+	}
+	for i := 0; i < len(bytes); i++ {
+		sum = mix(sum, uint64(bytes[i]))
+	}
+	return sum
+}
 
 func (w *walker) hashMemory(start unsafe.Pointer, size uintptr) uint64 {
 	if w.visits += size / bytesPerVisit; w.visits > walkLimit {
@@ -104,10 +116,29 @@ func (w *walker) hashCopy(value reflect.Value) uint64 {
 	return w.hash(copied)
 }
 
+var (
+	syncMap  = reflect.TypeOf((*sync.Map)(nil)).Elem()
+	syncPool = reflect.TypeOf((*sync.Pool)(nil)).Elem()
+)
+
+// isNoise is true of caches and the runtime's own tables, which change with use and decide nothing.
+func isNoise(kind reflect.Type) bool {
+	switch kind.PkgPath() {
+	case "regexp", "reflect", "testing", "os", "internal/abi", "internal/poll":
+		return true
+	}
+	return kind == syncPool
+}
+
 func (w *walker) hashStruct(value reflect.Value) (sum uint64) {
-	switch value.Type().PkgPath() {
-	// These hold caches, locks and the runtime's own tables, which change with use and decide nothing.
-	case "sync", "regexp", "reflect", "testing", "internal/poll":
+	switch kind := value.Type(); {
+	case kind == syncMap:
+		(*sync.Map)(unsafe.Pointer(value.UnsafeAddr())).Range(func(key, element any) bool {
+			sum += mix(w.hash(reflect.ValueOf(&key).Elem()), w.hash(reflect.ValueOf(&element).Elem()))
+			return w.visits <= walkLimit
+		})
+		return sum
+	case isNoise(kind):
 		return 0
 	}
 	for i := 0; i < value.NumField(); i++ {

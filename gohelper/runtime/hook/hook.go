@@ -9,6 +9,7 @@ import (
 	"os"
 	"runtime/debug"
 	"slices"
+	"strings"
 	"sync"
 	"testing"
 	_ "unsafe" // for go:linkname
@@ -80,7 +81,7 @@ func withLogging(example testing.InternalExample) func() {
 		example.F()
 		mutex.Lock()
 		defer mutex.Unlock()
-		logEnd(id, 0, "")
+		logEnd(id, 0, stateAfterTest(), "")
 		endTurn(0)
 	}
 }
@@ -91,6 +92,18 @@ func Main() {
 	defer mutex.Unlock()
 	if isLeader {
 		logMain(len(listed))
+	}
+}
+
+// takeFlags is called as the first test begins, by when the command line has been parsed.
+//
+//go:norace
+func takeFlags() {
+	testingFlags = flag.CommandLine
+	for _, setting := range strings.Split(string(guard.Shared.Settings[:guard.Shared.SettingsLength]), "\n") {
+		if name, value, ok := strings.Cut(setting, "="); ok {
+			testingFlags.Set(name, value)
+		}
 	}
 }
 

@@ -14,7 +14,7 @@ import (
 const (
 	// beginEntry holds a stamp, the parent's ID or 0, the kind of test, and its name. IDs count these from 1.
 	beginEntry = iota + 1
-	// endEntry holds a stamp, an ID, a status, and where a spec failed.
+	// endEntry holds a stamp, an ID, a status, the state that it left, and where a spec failed.
 	endEntry
 	// pauseEntry and resumeEntry hold a stamp and the ID of a parallel test.
 	pauseEntry
@@ -49,8 +49,6 @@ const (
 	failed = 1 << iota
 	skipped
 	parallel
-	changesState
-	restoresState
 )
 
 const infectedBit = 1 << 31
@@ -78,9 +76,9 @@ func startBudget(test guard.Name) {
 	guard.Shared.Begun++
 }
 
-func logEnd(id, status uint32, failure string) {
+func logEnd(id, status uint32, state uint64, failure string) {
 	logNewHits()
-	write(endEntry, withText(append(stamp(), id, status), failure))
+	write(endEntry, withText(append(stamp(), id, status, uint32(state), uint32(state>>32)), failure))
 }
 
 func logMark(kind, id uint32) {

@@ -42,7 +42,7 @@ func EndSpec(hasFailed, wasSkipped bool, failure string) (needsAttempt bool) {
 		return !hasFailed
 	}
 	if specID != 0 {
-		logEnd(specID, status|changesToState(), failure)
+		logEnd(specID, status, stateAfterTest(), failure)
 		// The attempts that are allowed for repeats must not hide this failure.
 		if hasFailed && guard.Shared.RepeatCount > 0 {
 			stop()

@@ -3,21 +3,22 @@
 package hook
 
 import (
+	"io/fs"
 	"os"
+	"path/filepath"
 	"runtime"
 	"time"
 
 	"gomutants/runtime/guard"
 )
 
-// The engine confirms kills in bulk by repeating their tests. That is unsound for a test which undoes
-// what an earlier one set up, so the baseline looks for such tests. What it sees only sends more
-// mutants to runs of their own.
+// The engine confirms verdicts in bulk, which is sound only for tests and mutants that leave shared state
+// as it is by hand. Fingerprints show which do not, and those get runs of their own.
 
 // tracked is one piece of the state that tests share.
 type tracked struct {
-	look            func(mayReadMaps bool) fingerprint
-	initial, latest fingerprint
+	look   func(mayReadMaps bool) fingerprint
+	latest fingerprint
 }
 
 // state is nil until the first test begins.
@@ -32,7 +33,7 @@ func rememberState() {
 		return
 	}
 	defer countTime(time.Now())
-	looks := []func(bool) fingerprint{lookAtEnvironment, lookAtDirectory(os.TempDir()), lookAtDirectory(".")}
+	looks := []func(bool) fingerprint{lookAtEnvironment, lookAtTemporaryFiles(os.TempDir()), lookAtWorkingDirectory}
 	for _, tracker := range guard.Trackers {
 		for _, pointer := range tracker.VariablesForGoMutants() {
 			looks = append(looks, lookAtVariable(pointer))
@@ -42,13 +43,18 @@ func rememberState() {
 	for _, look := range looks {
 		// What is too large from the start is a table, and would cost the most.
 		if now := look(mayReadMaps); !now.isUnreadable {
-			state = append(state, tracked{look, now, now})
+			state = append(state, tracked{look, now})
 		}
 	}
 }
 
-// changesToState gives the status bits of the test that has just ended.
-func changesToState() (status uint32) {
+// stateAfterTest stands for the new value of all that the test which has just ended has changed. It is
+// 0 if that is nothing, and the same in another process that leaves the same state.
+func stateAfterTest() (changes uint64) {
+	if raceDetector {
+		// It cannot look, so it assumes a change like no other.
+		return uint64(time.Now().UnixNano())
+	}
 	if !isFingerprinting() {
 		return 0
 	}
@@ -61,14 +67,11 @@ func changesToState() (status uint32) {
 		}
 		now := piece.look(mayReadMaps)
 		if !now.matches(piece.latest) {
-			status |= changesState
-			if now.matches(piece.initial) {
-				status |= restoresState
-			}
+			changes = mix(mix(mix(changes, uint64(i)), now.shape), now.entries) | 1
 		}
 		piece.latest = now
 	}
-	return status
+	return changes
 }
 
 func countTime(since time.Time) { guard.Shared.FingerprintTime += int64(time.Since(since)) }
@@ -90,13 +93,31 @@ func lookAtEnvironment(bool) (sum fingerprint) {
 	return sum
 }
 
-func lookAtDirectory(path string) func(bool) fingerprint {
+// lookAtWorkingDirectory goes by its time of change, which moves when a file is made or removed there.
+func lookAtWorkingDirectory(bool) (sum fingerprint) {
+	if info, err := os.Stat("."); err == nil {
+		sum.shape = uint64(info.ModTime().UnixNano())
+	}
+	return sum
+}
+
+func lookAtTemporaryFiles(top string) func(bool) fingerprint {
 	return func(bool) (sum fingerprint) {
-		entries, _ := os.ReadDir(path)
-		for _, entry := range entries {
-			sum.shape += hashBytes(entry.Name())
-		}
-		sum.isUnreadable = len(entries) > walkLimit
+		visits := 0
+		filepath.WalkDir(top, func(path string, entry fs.DirEntry, err error) error {
+			if visits++; visits > walkLimit {
+				sum.isUnreadable = true
+				return filepath.SkipAll
+			}
+			if err != nil || path == top {
+				return nil
+			}
+			sum.shape += hashBytes(path[len(top):])
+			if info, err := entry.Info(); err == nil && !entry.IsDir() {
+				sum.shape += mix(uint64(info.Size()), uint64(info.ModTime().UnixNano()))
+			}
+			return nil
+		})
 		return sum
 	}
 }

@@ -3,7 +3,6 @@
 package hook
 
 import (
-	"flag"
 	"reflect"
 	"runtime"
 	"testing"
@@ -73,7 +72,7 @@ func begin(t testing.TB, place uint32, isSetUp bool) testing.TB {
 		return nil
 	}
 	if testingFlags == nil {
-		testingFlags = flag.CommandLine
+		takeFlags()
 	}
 	begun, endTurn := &test{name: t.Name(), isRepeated: repeat != nil}, func(uint32) {}
 	if begun.top = begun; parent != nil {
@@ -135,10 +134,11 @@ func end(t testing.TB, self unsafe.Pointer) (status uint32) {
 		return status
 	}
 	if ended.id != 0 {
-		if len(running) == 0 {
-			status |= changesToState()
+		var state uint64
+		if len(running) == 0 && status&failed == 0 {
+			state = stateAfterTest()
 		}
-		logEnd(ended.id, status, "")
+		logEnd(ended.id, status, state, "")
 	}
 	if status&failed != 0 && stopping() != guard.RunToTheEnd {
 		stop()

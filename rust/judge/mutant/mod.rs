@@ -17,7 +17,7 @@ use std::rc::Rc;
 
 use super::failure::{Checked, FailureCheck};
 use super::plan::{self, Plan};
-use super::{Finding, Knowledge, Mutants, RunRequest, Step};
+use super::{Finding, KillClaim, Knowledge, Mutants, RunRequest, Step};
 use crate::baseline::{Reach, TestId, TestSet};
 use crate::runner::RunResult;
 
@@ -49,6 +49,10 @@ enum State {
     Trying(TestSet),
     /// These tests failed with the mutant, and have never been seen to pass without the others.
     TryingWithoutIt(TestSet, Rc<RunResult>),
+    /// Some tests passed with the mutant and left these states. They run without it.
+    ComparingState(Vec<u64>),
+    /// The killer runs again after the earlier tests that the mutant infects.
+    TryingAfterEarlier(KillClaim),
     InPool {
         in_order: Option<Rc<RunResult>>,
     },
@@ -77,7 +81,7 @@ pub struct Judge {
     restarts: usize,
     groups: VecDeque<TestSet>,
     is_plan_complete: bool,
-    /// The tests that passed with the mutant, and those of them in which it took effect.
+    /// The chosen tests that passed although the mutant took effect, and the innermost ones in which it did.
     passed: TestSet,
     infected: TestSet,
     /// A failure among some of the tests, and the innermost one that had it.
@@ -110,7 +114,7 @@ impl Judge {
             groups.retain(|group| group.iter().all(|&test| known.baseline.tests[test].is_quick()));
         }
         (self.groups, self.is_plan_complete) = (groups.into(), is_complete);
-        self.try_next_group()
+        self.try_next_group(known)
     }
 
     pub fn step(&mut self, result: Rc<RunResult>, known: &mut Knowledge) -> Step {
@@ -123,6 +127,8 @@ impl Judge {
             State::TryingWithoutIt(tests, failure) => {
                 self.after_group_without_it(tests, failure, &result, known)
             }
+            State::ComparingState(states) => self.after_comparing_state(&states, &result, known),
+            State::TryingAfterEarlier(claim) => self.after_earlier_tests(claim, result, known),
             State::ControlAheadOfWhole(test) => {
                 self.run_whole(passes_in_part(&result, known).then_some(test))
             }

@@ -11,6 +11,7 @@ use crate::runner::{Ending, Overrun};
 /// The mutant infects `Killer`, unless a test says otherwise.
 const SUITE: [(&str, u64); 4] = [("SetUp", 100), ("Killer", 1), ("Slow", 100), ("Last", 500)];
 
+#[allow(clippy::large_enum_variant, reason = "a script has a few")]
 enum Event {
     /// The judge asks for a run, described as its mutant and its tests, and gets a result.
     Run(&'static str, RunResult),
@@ -151,20 +152,43 @@ fn a_test_that_needs_the_others_is_only_run_with_them_from_then_on() {
 }
 
 #[test]
-fn a_test_that_undoes_earlier_set_up_confirms_no_kill_in_a_pool() {
+fn a_test_that_changes_shared_state_confirms_no_kill_in_a_pool() {
     let mut probe = timed_run(&SUITE, &["Killer"]);
-    probe.log.tests[1].traits = Traits::CHANGES_STATE | Traits::RESTORES_STATE;
+    probe.log.tests[1].traits = Traits::CHANGES_STATE;
     assert_eq!(after_killer_fails_apart(&mut Script::of(probe, Effects::empty()), []), "mutant: all");
 }
 
 #[test]
-fn an_earlier_test_that_the_mutant_infects_and_that_changes_state_must_run_with_it() {
-    let next_after_a_failure = |traits| {
-        let mut probe = timed_run(&SUITE, &["SetUp", "Killer"]);
-        probe.log.tests[0].traits = traits;
-        after_killer_fails_apart(&mut Script::of(probe, Effects::empty()), [])
+fn the_killer_must_also_fail_after_the_earlier_tests_that_the_mutant_infects() {
+    let next_after = |result| {
+        let mut script = Script::of(timed_run(&SUITE, &["SetUp", "Killer"]), Effects::empty());
+        after_killer_fails_apart(&mut script, [Run("mutant: SetUp Killer", result)])
     };
-    assert_eq!([Traits::empty(), Traits::CHANGES_STATE].map(next_after_a_failure), ["kill", "mutant: all"]);
+    assert_eq!([fails_in_order(), passes(&["SetUp", "Killer"])].map(next_after), ["kill", "mutant: all"]);
+}
+
+#[test]
+fn a_test_that_takes_another_way_by_itself_makes_no_claim_of_survival() {
+    let without_effect = run(Ending::Passed, &["Killer"], &[]);
+    let mut skipping = passes(&["Killer"]);
+    skipping.log.tests[0].status = crate::record::Status::Skipped;
+    for result in [without_effect, skipping] {
+        assert_eq!(Script::new(Effects::empty()).play([Run("mutant: Killer", result)]), "mutant: all");
+    }
+}
+
+#[test]
+fn a_survivor_that_leaves_other_state_than_its_tests_do_without_it_joins_no_pool() {
+    let leaving = |state| {
+        let mut result = passes(&["Killer"]);
+        result.log.tests[0].state_left = state;
+        result
+    };
+    let next_if_usually = |state| {
+        Script::new(Effects::empty())
+            .play([Run("mutant: Killer", leaving(7)), Run("control: Killer", leaving(state))])
+    };
+    assert_eq!([7, 8, 0].map(next_if_usually), ["survival", "mutant: all", "mutant: all"]);
 }
 
 #[test]

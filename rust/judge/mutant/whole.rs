@@ -94,6 +94,7 @@ impl Judge {
     fn detected(&self, failure: Rc<RunResult>) -> Step {
         let is_kill = |failure: &RunResult| verdict("", failure).outcome == Outcome::Killed;
         let partial = self.partial_failure.as_ref().map(|(_, partial)| partial);
+        let partial = partial.filter(|partial| !failure.shows_a_pass_of(partial.failing_test()));
         Step::Done(Finding::Detected(
             partial.filter(|partial| !is_kill(&failure) && is_kill(partial)).cloned().unwrap_or(failure),
         ))

@@ -6,18 +6,20 @@ use std::path::PathBuf;
 
 use super::attempts::run_unmutated;
 use crate::compile::{Built, PlainBuild};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::runner::{ProcessSpec, ServiceUse};
 use crate::session::binary::TestBinary;
 use crate::session::blind_spots::HiddenReach;
 use crate::session::revision::Revision;
 
-/// `tests` is empty for all of them. Also gives the sources that were opened, as the go command opens each
+/// Gives what some tests enter, and what the whole suite enters beyond the functions that were `seen` without
+/// those tests. `tests` is empty for all of them. Also gives the sources that were opened, as the go command opens each
 /// of a program that the tests build.
 pub async fn hidden_reach(
     revision: &Revision,
     binary: &TestBinary,
     tests: &[String],
+    seen: &HashSet<u32>,
 ) -> Result<(HiddenReach, BTreeSet<PathBuf>)> {
     let unknown = Ok((HiddenReach::Anything, BTreeSet::new()));
     let covered: Vec<&str> =
@@ -26,17 +28,22 @@ pub async fn hidden_reach(
     let build = PlainBuild::with_flags(&revision.builder, vec![format!("-coverpkg={}", covered.join(","))])?;
     let Built::Done(built) = build.link(package).await? else { return unknown };
     let (profile, budget) = (build.directory().join("profile"), binary.unmeasured_budget());
-    let only = (!tests.is_empty()).then(|| format!("-test.run=^({})$", tests.join("|")));
-    // They may need the other tests to pass.
-    for choice in only.into_iter().map(Some).chain([None]) {
-        let argv = binary.argv(&built, choice.into_iter().chain([format!("-test.coverprofile={profile}")]));
+    let enter = async |only: Option<String>| {
+        let argv = binary.argv(&built, only.into_iter().chain([format!("-test.coverprofile={profile}")]));
         let spec = ProcessSpec { track_reads: true, ..binary.plain_spec(argv, &budget) };
         let result = run_unmutated(binary, &spec, ServiceUse::Exclusive).await?;
-        if let Some(profile) = std::fs::read_to_string(&profile).ok().filter(|_| result.passed()) {
-            return Ok((HiddenReach::Functions(entered_functions(revision, &profile)), result.opened));
-        }
-    }
-    unknown
+        let profile = std::fs::read_to_string(&profile).ok().filter(|_| result.passed());
+        Ok::<_, Error>(profile.map(|profile| (entered_functions(revision, &profile), result.opened)))
+    };
+    let Some((by_all, opened)) = enter(None).await? else { return unknown };
+    let alone = if tests.is_empty() {
+        None
+    } else {
+        enter(Some(format!("-test.run=^({})$", tests.join("|")))).await?
+    };
+    // If they need the other tests to pass, all that the suite enters may be theirs.
+    let entered = alone.map_or_else(|| by_all.clone(), |(by_them, _)| &by_them | &(&by_all - seen));
+    Ok((HiddenReach::Functions(entered), opened))
 }
 
 /// The slots of the functions with mutants that a profile shows to have run.

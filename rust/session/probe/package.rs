@@ -16,7 +16,7 @@ use crate::go::naming::is_test_data;
 use crate::go::packages::Package;
 use crate::instrument::Effects;
 use crate::judge::{Controls, Mutants, RunRequest, Steadiness};
-use crate::record::{NameHash, Orders};
+use crate::record::{NameHash, Orders, Traits};
 use crate::runner::{Budget, ProcessSpec, RunResult, ServiceUse};
 use crate::session::binary::{Subject, TestBinary};
 use crate::session::blind_spots::{BlindSpots, HiddenReach};
@@ -83,7 +83,7 @@ pub async fn probe(
         if plain.is_none() {
             plain = Some(probe.pass_without_guards().await?);
         }
-        if !probe.change_course(failures.last().expect("it never passed"))? {
+        if !probe.change_course(&failures[0])? {
             break;
         }
     }
@@ -130,6 +130,12 @@ impl Probe<'_> {
         let (log, known) = (&failure.log, self.blind_spots.upset_by_guards.len());
         for (position, test) in log.tests.iter().enumerate() {
             if upset.contains(log.top_level(position).name.as_str()) {
+                // Without it, later tests would not find the state that they do by hand.
+                if test.traits.contains(Traits::CHANGES_STATE)
+                    && !self.revision.workspace.command.has_build_flag("-race")
+                {
+                    return Ok(false);
+                }
                 self.entered_when_upset.extend(test.hits.iter().map(|hit| hit.slot()));
                 self.blind_spots.upset_by_guards.extend(test.parent.is_none().then(|| test.name.clone()));
             }
@@ -152,7 +158,7 @@ impl Probe<'_> {
             "the verdicts hold, but come slower; please report this",
         );
         self.blind_spots.upset_by_guards.clear();
-        self.find_hidden_reach().await?;
+        self.find_hidden_reach(&Baseline::default()).await?;
         let suite = Suite::new(
             self.binary.into(),
             Baseline::unobserved(pass.usage),
@@ -163,9 +169,12 @@ impl Probe<'_> {
         ProbedSuite::new(self.revision, suite, vec![warning])
     }
 
-    async fn find_hidden_reach(&mut self) -> Result<()> {
+    async fn find_hidden_reach(&mut self, baseline: &Baseline) -> Result<()> {
+        let hits = baseline.tests.iter().flat_map(|(_, test)| &test.hits).chain(&baseline.outside);
+        let seen = hits.map(|hit| hit.slot()).collect();
         let (mut hidden, opened) =
-            coverage::hidden_reach(self.revision, &self.binary, &self.blind_spots.upset_by_guards).await?;
+            coverage::hidden_reach(self.revision, &self.binary, &self.blind_spots.upset_by_guards, &seen)
+                .await?;
         // By themselves they may take another way than they do after the other tests.
         if let HiddenReach::Functions(functions) = &mut hidden {
             functions.extend(&self.entered_when_upset);
@@ -215,7 +224,7 @@ impl Probe<'_> {
             );
             let fix = "the verdicts hold; for speed, skip tests of allocations or timing with `-- go test -skip NAME ./...`";
             warnings.push(Warning::new(Code::GuardSensitive, message, fix));
-            self.find_hidden_reach().await?;
+            self.find_hidden_reach(&baseline).await?;
         }
         let suite = Suite::new(self.binary.into(), baseline, self.blind_spots, revision.events.clone());
         distrust_all(&suite, &failures);

@@ -13,6 +13,8 @@ pub struct TestDigests {
     /// The place in `prefixes` of each top-level test, and of the first to enter each function.
     of_test: HashMap<TestId, usize>,
     of_function: HashMap<u32, usize>,
+    /// What each top-level test and spec enters.
+    functions: HashMap<TestId, Vec<u32>>,
 }
 
 /// The start of a suite, or all of it.
@@ -21,7 +23,12 @@ pub struct Prefix(usize);
 
 impl TestDigests {
     pub fn new(baseline: &Baseline, keys: &Keys) -> Self {
-        let mut digests = Self { prefixes: Vec::new(), of_test: HashMap::new(), of_function: HashMap::new() };
+        let mut digests = Self {
+            prefixes: Vec::new(),
+            of_test: HashMap::new(),
+            of_function: HashMap::new(),
+            functions: HashMap::new(),
+        };
         let outside = baseline.outside.iter().map(|hit| hit.slot()).collect();
         digests.extend("", outside, baseline.outside_effects, keys);
         for (id, test) in baseline.tests.top_level() {
@@ -33,7 +40,16 @@ impl TestDigests {
                 keys,
             );
         }
+        let outer =
+            baseline.tests.iter().map(|(test, _)| test).filter(|&test| baseline.tests.outer(test) == test);
+        digests.functions = outer
+            .map(|test| (test, Vec::from_iter(baseline.tests.functions_of(test, &baseline.functions))))
+            .collect();
         digests
+    }
+
+    pub fn functions_of(&self, outer: TestId) -> &[u32] {
+        &self.functions[&outer]
     }
 
     fn extend(&mut self, name: &str, functions: BTreeSet<u32>, effects: Effects, keys: &Keys) {

@@ -10,7 +10,7 @@ use std::collections::BTreeSet;
 use serde::{Deserialize, Serialize};
 
 use super::digests::{Prefix, TestDigests};
-use crate::baseline::{Baseline, TestId, TestSet};
+use crate::baseline::{Baseline, Reach, TestId, TestSet};
 use crate::cache::SuiteCache;
 use crate::cache::digest::{self, Digest};
 use crate::instrument::Effects;
@@ -222,19 +222,16 @@ impl GuardCache<'_> {
         self.context(tests, effects, functions)
     }
 
-    /// A survivor's claim is about all the tests that infect it, so one more of those undoes the claim.
-    fn context_of_claim(&self, answer: &Answer, functions: &BTreeSet<u32>) -> Digest {
-        let slot = self.entries.revision.guards.slot(self.entries.mutant);
-        let reach = slot
-            .and_then(|slot| self.baseline.reach(slot))
-            .filter(|_| !matches!(answer, Answer::Detected(_)));
-        let infecting = reach.map(|reach| {
-            (
-                reach.outside,
-                BTreeSet::from_iter(reach.infecting().map(|test| &self.baseline.tests[test].name)),
-            )
-        });
+    /// A claim is about the tests that infect the mutant, so one more of those undoes it.
+    fn context_of_claim(&self, functions: &BTreeSet<u32>) -> Digest {
+        let names =
+            |reach: &Reach| Vec::from_iter(reach.infecting().map(|test| &self.baseline.tests[test].name));
+        let infecting = self.reach().map(|reach| (reach.outside, names(reach)));
         self.context(digest::of(&infecting), self.baseline.outside_effects, functions)
+    }
+
+    fn reach(&self) -> Option<&Reach> {
+        self.baseline.reach(self.entries.revision.guards.slot(self.entries.mutant)?)
     }
 
     pub fn recall_confirmed(&self) -> Option<Answer> {
@@ -249,8 +246,7 @@ impl GuardCache<'_> {
         let last_killer =
             self.entries.load(Self::CONFIRMED).find_map(|(stored, _)| self.killer(&stored.answer));
         let claim = self.entries.load(Self::CLAIMED).find_map(|(stored, functions)| {
-            let in_part = functions
-                .filter(|functions| self.context_of_claim(&stored.answer, functions) == stored.context)?;
+            let in_part = functions.filter(|functions| self.context_of_claim(functions) == stored.context)?;
             Some((self.claim(&stored, guard)?, stored.answer, Entered { in_part, ..Entered::default() }))
         });
         Recalled { claim, last_killer }
@@ -293,20 +289,19 @@ impl GuardCache<'_> {
                 (entered.in_part.clone(), [&claim.passed, &claim.infected].map(names))
             }
             (Answer::Detected(verdict), Some(killer), _) if verdict.outcome == Outcome::Killed => {
-                let usual = self
-                    .baseline
-                    .tests
-                    .functions_of(self.baseline.tests.outer(killer), &self.baseline.functions);
-                (&(&usual | &unusual) | &entered.in_part, Default::default())
+                let tree = &self.baseline.tests;
+                let infecting =
+                    self.reach().into_iter().flat_map(Reach::infecting).map(|test| tree.outer(test));
+                let with_a_part: TestSet = infecting
+                    .filter(|&test| test < killer || tree[tree.outer(killer)].is_parallel())
+                    .chain([tree.outer(killer)])
+                    .collect();
+                let mut functions = &unusual | &entered.in_part;
+                with_a_part.into_iter().for_each(|test| functions.extend(self.digests.functions_of(test)));
+                (functions, Default::default())
             }
             _ => return,
         };
-        self.entries.save(
-            Self::CLAIMED,
-            answer,
-            &functions,
-            tests,
-            self.context_of_claim(answer, &functions),
-        );
+        self.entries.save(Self::CLAIMED, answer, &functions, tests, self.context_of_claim(&functions));
     }
 }
