@@ -25,6 +25,8 @@ func TestMain(m *testing.M) {
 		return
 	}
 	os.Setenv("PATH", filepath.Dir(binary)+string(filepath.ListSeparator)+os.Getenv("PATH"))
+	// The fixture's tests leave notes there for these.
+	os.Setenv("GO_MUTANTS_WRITABLE", os.TempDir())
 	m.Run()
 }
 

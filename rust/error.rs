@@ -83,6 +83,7 @@ codes! {
     StateLeftBehind = 7606, "Tests keep failing after a mutant ran, so later mutants are inconclusive.";
     GuardsDropped = 7607, "Some guards do not compile, so their mutants are built one by one.";
     SuiteLeftOut = 7608, "Tests that import no changed package fail or do not compile, so they judge no mutant.";
+    WeakIsolation = 7609, "Tests do not work in the strongest isolation, so their mutants can do more harm.";
     CacheOff = 7901, "The cache is off, since it cannot tell what the test command depends on.";
     CacheUnusable = 7902, "The cache cannot be written, so the next run starts afresh.";
 }

@@ -93,6 +93,33 @@ pub fn ensure_directory(path: &Path) -> Result<()> {
     }
 }
 
+/// Makes a symbolic link. Windows has one kind for directories, and `like` says whether it leads to one.
+pub fn link(target: &Path, path: &Path, like: &Path) -> Result<()> {
+    #[cfg(unix)]
+    let (linked, _) = (std::os::unix::fs::symlink(target, path), like);
+    #[cfg(windows)]
+    let linked = match like.is_dir() {
+        true => std::os::windows::fs::symlink_dir(target, path),
+        false => std::os::windows::fs::symlink_file(target, path),
+    };
+    linked.on("link", path)
+}
+
+/// The bytes in the files at or below a path. Links are not followed.
+pub fn size(path: &Path) -> u64 {
+    match fs::symlink_metadata(path) {
+        Ok(found) if found.is_dir() => {
+            fs::read_dir(path).into_iter().flatten().flatten().map(|entry| size(&entry.path())).sum()
+        }
+        // A file that was only given a length, as databases do with theirs, takes no room yet.
+        #[cfg(unix)]
+        Ok(found) => found.len().min(std::os::unix::fs::MetadataExt::blocks(&found) * 512),
+        #[cfg(windows)]
+        Ok(found) => found.len(),
+        Err(_) => 0,
+    }
+}
+
 /// An absolute path with no links in it.
 pub fn canonical(path: impl AsRef<Path>) -> Result<Utf8PathBuf> {
     utf8(dunce::canonicalize(&path).on("open", path)?)

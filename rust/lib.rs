@@ -19,6 +19,7 @@ mod go;
 mod gohelper;
 mod gremlins;
 mod instrument;
+mod isolation;
 mod judge;
 mod ownership;
 mod paths;

@@ -1,6 +1,6 @@
 //! A frozen copy of the root, with the toolchain and environment that build and test it.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use camino::{Utf8Path, Utf8PathBuf};
@@ -11,6 +11,7 @@ use crate::error::{Code, OnPath, Result, Warning};
 use crate::go::root::{self, Root};
 use crate::go::test_command::TestCommand;
 use crate::go::toolchain::Toolchain;
+use crate::isolation::{Isolation, Level, Places};
 use crate::process::{Environment, Job, value_after, variable};
 use crate::snapshot::{self, Extent, RootVariables, Slot, Tree};
 use crate::{files, ownership};
@@ -41,7 +42,10 @@ pub struct Workspace {
     pub tree: Tree,
     pub warnings: Vec<Warning>,
     pub slot: Slot,
+    pub isolation: Isolation,
     root_variables: RootVariables,
+    /// The temporary directory of the tests, if it is not the one that they inherit.
+    scratch: Option<PathBuf>,
     /// Holds the slot if the cache cannot.
     _stand_in: Option<TempDir>,
 }
@@ -55,7 +59,7 @@ impl Workspace {
     /// The temporary directory is made in `scratch`, and the snapshot holds nothing of `left_out`.
     pub async fn open_with(
         settings: Settings,
-        toolchain: Toolchain,
+        mut toolchain: Toolchain,
         scratch: &Path,
         left_out: Option<Utf8PathBuf>,
         when_busy: WhenBusy<'_>,
@@ -95,7 +99,28 @@ impl Workspace {
         let repository = snapshot::enclosing_repository(&root.directory).and_then(Utf8Path::from_path);
         let project = repository.filter(|top| tree.manifest().holds_content(top.as_ref()));
         let root_variables = RootVariables::find(project.unwrap_or(&root.directory), &toolchain.environment);
-        Ok(Self { settings, toolchain, command, tree, warnings, slot, root_variables, _stand_in })
+        let mut isolation =
+            Isolation::find(places(&root.directory, &toolchain, &slot, scratch)?, Level::permitted()?)?;
+        if isolation.needs_guards() {
+            let moved = toolchain.leave_module_cache(slot.directory.join("goroot"));
+            if let Err(error) = moved.and_then(|()| isolation.add_guards(&toolchain.env.goroot)) {
+                let message = format!("the writes of mutants are not guarded: {}", error.cause);
+                warnings.push(Warning::new(Code::WeakIsolation, message, error.fix));
+            }
+        }
+        let scratch = (scratch != std::env::temp_dir()).then(|| scratch.to_owned());
+        Ok(Self {
+            settings,
+            toolchain,
+            command,
+            tree,
+            warnings,
+            slot,
+            isolation,
+            scratch,
+            root_variables,
+            _stand_in,
+        })
     }
 
     /// The copy of the root.
@@ -108,15 +133,26 @@ impl Workspace {
         crate::paths::normalise(&self.settings.root.directory.join(relative))
     }
 
-    /// Keeps a process in `tree` from finding its way out of it, with `temporary` for its scratch files.
-    pub fn confinement(&self, tree: &Tree, temporary: &Utf8Path) -> Environment {
+    /// Keeps a process in `tree` from finding its way out of it, with `temporary` for its scratch
+    /// files if it is not to use the same directory as by hand.
+    pub fn confinement(&self, tree: &Tree, temporary: Option<&Utf8Path>) -> Environment {
         let mut environment = self.toolchain.environment.clone();
         environment.extend(self.root_variables.in_tree(tree));
+        environment.push(variable("PATH", self.toolchain.test_path(&environment)));
         environment.extend(GIT_LOCATIONS.iter().map(|name| (name.into(), None)));
         environment.push(variable("GIT_CEILING_DIRECTORIES", &self.slot.directory));
         environment.push(variable("GIT_OPTIONAL_LOCKS", "0"));
-        environment.extend(["TMPDIR", "TMP", "TEMP"].map(|name| variable(name, temporary)));
-        environment.push(("GOTMPDIR".into(), None));
+        if let Some(temporary) = temporary.map(Utf8Path::as_std_path).or(self.scratch.as_deref()) {
+            // A variable that is unset by hand stays so, unless it is the one that Go reads.
+            let is_used = |name: &&str| match *name {
+                "GOTMPDIR" => !self.toolchain.env.gotmpdir.as_str().is_empty(),
+                name => {
+                    name == if cfg!(windows) { "TMP" } else { "TMPDIR" } || std::env::var_os(name).is_some()
+                }
+            };
+            let names = ["TMPDIR", "TMP", "TEMP", "GOTMPDIR"].into_iter().filter(is_used);
+            environment.extend(names.map(|name| variable(name, temporary)));
+        }
         // Left to itself, go finds the copy of the go.work that it found in the user's tree.
         let was_named = value_after(&environment, "GOWORK").is_some_and(|setting| !setting.is_empty());
         match self.toolchain.workspace().and_then(|go_work| files::canonical(go_work).ok()) {
@@ -132,17 +168,29 @@ impl Workspace {
     /// The go command in the copy of the root, with the user's build flags after `verb`.
     pub fn go(&self, verb: &str) -> Job {
         // `go test` stamps no binary with git's state, but `go list -export` would ask for it.
-        self.bare_go(&self.directory()).args([verb, "-buildvcs=false"]).args(&self.command.build_flags)
+        let go = self.bare_go(&self.directory()).args([verb, "-buildvcs=false"]);
+        // A later `-overlay` takes the place of this one.
+        go.args(&self.isolation.guards_flag).args(&self.command.build_flags)
     }
 
     pub fn bare_go(&self, directory: &Utf8Path) -> Job {
         Job::new(&self.toolchain.go, directory)
-            .env(&self.confinement(&self.tree, &self.slot.temporary))
+            .env(&self.confinement(&self.tree, Some(&self.slot.temporary)))
             // The flags that matter are on the command line. An empty value would not hide `go env -w`'s.
             .env(&[variable("GOFLAGS", " ")])
             // The go command is short-lived, and spends much of its time collecting a small heap.
             .env(std::env::var_os("GOGC").is_none().then(|| variable("GOGC", "200")).as_slice())
             .owned_by(&self.slot.directory)
+    }
+
+    /// Whether a test that opens a path has most likely made it. The snapshot and the user's tree may lie in the
+    /// temporary directory too.
+    pub fn is_temporary(&self, path: &Utf8Path) -> bool {
+        let system = self.slot.temporary.parent().expect("it was made in a directory");
+        let is_in = |top: &Utf8Path| path.starts_with(top);
+        (is_in(system) || path.starts_with(std::env::temp_dir()))
+            && !is_in(&self.slot.directory)
+            && !is_in(&self.settings.root.directory)
     }
 
     /// For output that is stored, and may be shown in another checkout.
@@ -157,6 +205,25 @@ impl Workspace {
         let first = parts.next().into_iter();
         first.chain(parts.map(|part| part.trim_start_matches(|c: char| c.is_ascii_digit()))).collect()
     }
+}
+
+fn places(root: &Utf8Path, toolchain: &Toolchain, slot: &Slot, scratch: &Path) -> Result<Places> {
+    let (go, temporary) = (&toolchain.env, files::canonical(scratch)?);
+    let read_only = vec![slot.binaries(), slot.overlay()];
+    read_only.iter().try_for_each(files::create_directory)?;
+    let mut writable = Places::named_writable()?;
+    writable.push(slot.directory.clone());
+    writable.extend(files::canonical(&go.gocache));
+    Ok(Places {
+        state: slot.sandboxes(),
+        scratch: slot.temporary.clone(),
+        builds: files::canonical(&go.gotmpdir).unwrap_or_else(|_| temporary.clone()),
+        temporary,
+        root: root.to_owned(),
+        writable,
+        read_only,
+        modules: files::canonical(&go.gomodcache).unwrap_or_else(|_| go.gomodcache.clone()),
+    })
 }
 
 /// A workspace has one configuration, so the gates in a member's file would pass unseen.

@@ -46,8 +46,13 @@ impl<'a> Commands<'a> {
         let parent = &workspace.slot.temporary;
         let scratch = tempfile::tempdir_in(parent).on("create a directory in", parent)?;
         let temporary = files::utf8(scratch.path().to_owned())?;
-        let job =
-            runner::job(workspace, &command.argv, tree, &self.directory(tree, &command.dir)?, &temporary)?;
+        let job = runner::job(
+            workspace,
+            &command.argv,
+            tree,
+            &self.directory(tree, &command.dir)?,
+            Some(&temporary),
+        )?;
         let timeout = or_default(command.timeout, TEN_MINUTES);
         let job = job.env(&environment).may_start_daemons(true).keeping(limit);
         let finished = job.supervise(|usage, _| (usage.wall > timeout).then_some(())).await?;

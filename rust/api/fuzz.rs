@@ -78,7 +78,7 @@ async fn search(
     writes: Arc<Writes>,
 ) -> Result<(Rc<RunResult>, Inputs)> {
     let revision = &call.targets.revision;
-    let (workspace, parent) = (revision.workspace.clone(), &revision.workspace.slot.temporary);
+    let (workspace, parent) = (revision.workspace.clone(), &revision.workspace.slot.records());
     let cache = tempfile::tempdir_in(parent).on("create a directory in", parent)?;
     let cache_flag = format!("-test.fuzzcachedir={}", cache.path().display());
     let mut options = vary(options, Some(cache_flag), options.args.clone(), Vec::new());

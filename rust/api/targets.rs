@@ -14,6 +14,7 @@ use crate::compile::{self, Built, PlainBuild};
 use crate::error::{Code, Error, Result};
 use crate::go::packages::Package;
 use crate::process::Environment;
+use crate::runner::Needs;
 use crate::session::{CallOptions, Revision, Suite, TestBinary, dependents};
 
 /// A caller often puts one mutant to many tests in turn, so the latest builds are kept.
@@ -65,6 +66,7 @@ impl Targets {
             binaries.extend(wave.into_iter().zip(built).map(|(package, guarded)| {
                 let mut binary = revision.binary_of(Some(package));
                 binary.guarded = OnceCell::new_with(guarded);
+                binary.program.needs.replace(Needs::without_baseline());
                 binary.has_hook = noticing.contains(&package.import_path);
                 Rc::new(binary)
             }));

@@ -154,19 +154,6 @@ impl Baseline {
         self.tests.iter().any(|(_, test)| test.kind == TestKind::Spec)
     }
 
-    /// The top-level tests that use a fixed port.
-    pub fn on_fixed_ports(&self) -> impl Iterator<Item = &Test> {
-        self.tests.top_level().map(|(_, test)| test).filter(|test| test.effects.uses_a_fixed_port())
-    }
-
-    /// Whether `TestMain` or an initialiser may hold a fixed port, and so for as long as its process lives.
-    pub fn may_serve_from_its_start(&self) -> bool {
-        let outside = self.outside_effects;
-        let has_clients = || self.on_fixed_ports().next().is_some();
-        outside.contains(Effects::SPAWNS)
-            && (outside.uses_a_fixed_port() || outside.is_external() && has_clients())
-    }
-
     pub fn budget(&self, settings: &Settings) -> Budget {
         // Only the whole process's times are known, so a test may have had all of its idle time, and
         // all the CPU time that it spent on further cores.

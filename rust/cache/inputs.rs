@@ -127,6 +127,11 @@ fn setup(workspace: &Workspace, program: Digest, variables: &BTreeMap<String, St
         modfile.and_then(|path| fs::read(settings.root.directory.join(path)).ok()),
         (&go.goversion, &go.goos, &go.goarch, &go.build_settings, workspace.toolchain.workspace().is_some()),
         command,
+        // What a probe learns about isolation holds only for the same means, and until an exception is added.
+        (
+            workspace.isolation.strongest(),
+            variables.get("GO_MUTANTS_WRITABLE").map(|list| std::env::split_paths(list).count()),
+        ),
         (
             settings.timeout.map(|limit| limit.0),
             settings.memory.map(|limit| limit.0),

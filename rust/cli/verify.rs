@@ -73,6 +73,10 @@ pub async fn verify(start: &Utf8Path, args: &Args) -> Result<u8> {
 
     let mut truths = truths.into_inner().unwrap();
     truths.sort_by_key(|&(mutant, _)| mutant);
+    for (mutant, _) in truths.extract_if(.., |(_, truth)| *truth == Truth::Unknown) {
+        let edit = listing::brief(&root, &catalog.mutants[mutant]);
+        console.print(&format!("{edit}: not checked, since it writes outside the snapshot\n"));
+    }
     let wrong: Vec<_> = truths.iter().filter(|&&(mutant, truth)| claims[mutant] != truth).collect();
     for &&(mutant, truth) in &wrong {
         let edit = listing::brief(&root, &catalog.mutants[mutant]);
@@ -91,6 +95,7 @@ fn word(truth: Truth) -> &'static str {
         Truth::Detected => "detected",
         Truth::Survived => "a survivor",
         Truth::DoesNotCompile => "refused by the compiler",
+        Truth::Unknown => "unknown",
     }
 }
 

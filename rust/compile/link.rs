@@ -5,6 +5,7 @@ use std::collections::{BTreeSet, HashMap};
 use camino::{Utf8Path, Utf8PathBuf};
 
 use super::Builder;
+use super::intact;
 use crate::error::{Error, Result};
 use crate::go::packages::Package;
 use crate::process::Captured;
@@ -51,7 +52,11 @@ pub async fn link(
 ) -> Result<Captured> {
     let mut args = ["-c", "-vet=off", "-o", &format!("{directory}/")].map(String::from).to_vec();
     args.extend(flags.iter().chain(packages.iter().map(|package| &package.import_path)).cloned());
-    go_compile(builder, "test", &args).await
+    let is_kept = directory.starts_with(builder.workspace.slot.binaries());
+    let kept = || packages.iter().filter(|_| is_kept).map(|package| directory.join(binary_name(package)));
+    kept().try_for_each(|binary| intact::remove_if_damaged(&binary))?;
+    let answer = go_compile(builder, "test", &args).await?;
+    kept().try_for_each(|binary| intact::note(&binary)).map(|()| answer)
 }
 
 /// Each package has one place, so that `go` finds last run's binary there and need not link it again.

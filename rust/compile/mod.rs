@@ -1,6 +1,7 @@
 //! Builds test binaries: with all guards at once, or plain with at most one edit.
 
 mod guarded;
+mod intact;
 mod link;
 mod plain;
 

@@ -45,7 +45,8 @@ pub struct PlainBuild {
 
 impl PlainBuild {
     pub fn with_flags(builder: &Rc<Builder>, flags: Vec<String>) -> Result<Self> {
-        let parent = &builder.workspace.slot.temporary;
+        // Tests can write here, as for a profile, and a binary can be linked from here into a sandbox.
+        let parent = &builder.workspace.slot.records();
         let _scratch = tempfile::tempdir_in(parent).on("create a directory in", parent)?;
         Ok(Self {
             builder: builder.clone(),
@@ -61,7 +62,7 @@ impl PlainBuild {
         let stand_in = build.directory.join(edit.path.file_name().unwrap_or_default());
         files::write(&stand_in, &edit.text)?;
         let overlay = Overlay([(edit.path.clone(), stand_in)].into());
-        build.flags.push(overlay.write(&[&builder.workspace.tree], &build.directory.join("overlay.json"))?);
+        build.flags.push(overlay.write(&builder.workspace, &[], &build.directory.join("overlay.json"))?);
         Ok(build)
     }
 

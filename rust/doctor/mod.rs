@@ -12,6 +12,7 @@ use crate::files;
 use crate::go::root::Root;
 use crate::go::test_command::TestCommand;
 use crate::go::toolchain::Toolchain;
+use crate::isolation::{Isolation, Level, Places};
 use crate::process::Job;
 use crate::report::documents::{DocumentType, Heading};
 
@@ -87,6 +88,9 @@ pub async fn examine(start: &Utf8Path) -> Result<DoctorReport> {
             settings.and_then(|settings| configuration(&settings, goflags)),
         ));
     }
+    if let Ok(cache) = &cache {
+        checks.push(Check::new("isolation", Health::Failed, isolation(directory, cache)));
+    }
     if let (Ok(_), Ok(cache)) = (&toolchain, cache) {
         checks.push(Check::new("canary", Health::Failed, canary::fly(&cache).await));
     }
@@ -106,6 +110,15 @@ fn writable(cache: &Utf8Path) -> Result<String> {
     files::create_directory(cache)?;
     tempfile::tempfile_in(cache).on("write to", cache)?;
     Ok(format!("{cache}, {} free", bytesize::ByteSize(fs4::available_space(cache).on("measure", cache)?)))
+}
+
+fn isolation(root: &Utf8Path, cache: &Utf8Path) -> Result<String> {
+    let state = tempfile::tempdir_in(cache).on("write to", cache)?;
+    let (state, temporary) = (files::canonical(state.path())?, files::canonical(std::env::temp_dir())?);
+    let (root, writable) = (root.to_owned(), Places::named_writable()?);
+    let exceptions: String = writable.iter().map(|path| format!("; {path} is writable")).collect();
+    let places = Places { state, builds: temporary.clone(), temporary, root, writable, ..Places::default() };
+    Ok(format!("{}{exceptions}", Isolation::find(places, Level::permitted()?)?.strongest().describe()))
 }
 
 fn platform(toolchain: &Toolchain) -> Result<String> {

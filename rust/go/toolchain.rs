@@ -27,6 +27,7 @@ pub struct GoEnv {
     pub gowork: String,
     pub gocache: Utf8PathBuf,
     pub gomodcache: Utf8PathBuf,
+    pub gotmpdir: Utf8PathBuf,
     /// The rest of what decides how code is compiled.
     #[serde(flatten)]
     pub build_settings: BTreeMap<String, String>,
@@ -53,8 +54,8 @@ impl Toolchain {
             .map_err(|_| Error::new(Code::NoGo, format!("there is no `{name}` on PATH"), install))?;
         let launcher = files::utf8(launcher)?;
         let names = "GOVERSION GOROOT GOOS GOARCH GOHOSTOS GOHOSTARCH GOFLAGS GOWORK GOCACHE GOMODCACHE \
-                     GOEXPERIMENT GOFIPS140 GO386 GOAMD64 GOARM GOARM64 GOPPC64 GORISCV64 CGO_ENABLED \
-                     CC CXX CGO_CFLAGS CGO_CPPFLAGS CGO_CXXFLAGS CGO_LDFLAGS";
+                     GOTMPDIR GOEXPERIMENT GOFIPS140 GO386 GOAMD64 GOARM GOARM64 GOPPC64 GORISCV64 \
+                     CGO_ENABLED CC CXX CGO_CFLAGS CGO_CPPFLAGS CGO_CXXFLAGS CGO_LDFLAGS";
         let go = Job::new(&launcher, root).env(&environment);
         let answer = go.args(["env", "-json"]).args(names.split(' ')).capture().await?;
         let env: GoEnv = serde_json::from_slice(&answer.stdout).map_err(|_| {
@@ -72,16 +73,28 @@ impl Toolchain {
         Ok(Self { go: if selected.is_file() { selected } else { launcher }, env, environment })
     }
 
+    /// The go command refuses to overlay a file in its module cache, which is where a toolchain that
+    /// it has downloaded lies. Reached through a link at `link`, the standard library can be overlaid.
+    pub fn leave_module_cache(&mut self, link: Utf8PathBuf) -> Result<()> {
+        if self.env.goroot.starts_with(&self.env.gomodcache) {
+            files::remove(&link)?;
+            files::link(self.env.goroot.as_ref(), link.as_ref(), self.env.goroot.as_ref())?;
+            self.environment.push(variable("GOROOT", &link));
+            self.env.goroot = link;
+        }
+        Ok(())
+    }
+
     /// The go.work file in force, which may lie above the root.
     pub fn workspace(&self) -> Option<&Utf8Path> {
         (!["", "off"].contains(&self.env.gowork.as_str())).then(|| Utf8Path::new(&self.env.gowork))
     }
 
     /// `go test` puts its own toolchain first on the PATH of the tests.
-    pub fn test_path(&self) -> OsString {
+    pub fn test_path(&self, environment: &Environment) -> OsString {
         let mut path = OsString::from(self.env.goroot.join("bin"));
         path.push(if cfg!(windows) { ";" } else { ":" });
-        path.push(value_after(&self.environment, "PATH").unwrap_or_default());
+        path.push(value_after(environment, "PATH").unwrap_or_default());
         path
     }
 }

@@ -24,16 +24,14 @@ bitflags::bitflags! {
         const LOCATES = 1 << 5;
         const NAMES_SOURCE = 1 << 6;
         const STARTS = 1 << 7;
-        const NAMES_PORT = 1 << 8;
-        const COUNTS_ALLOCATIONS = 1 << 9;
+        const COUNTS_ALLOCATIONS = 1 << 8;
     }
 }
 
 impl Effects {
-    /// For code of which nothing is recorded. Line numbers, fixed ports and allocations are taken to
+    /// For code of which nothing is recorded. Line numbers and allocations are taken to
     /// matter only to code that is seen to ask for them.
-    pub const UNKNOWN: Self =
-        Self::all().difference(Self::LOCATES.union(Self::NAMES_PORT).union(Self::COUNTS_ALLOCATIONS));
+    pub const UNKNOWN: Self = Self::all().difference(Self::LOCATES.union(Self::COUNTS_ALLOCATIONS));
 
     pub fn of(hits: impl IntoIterator<Item = Hit>, functions: &FunctionEffects) -> Self {
         hits.into_iter().filter_map(|hit| functions.get(&hit.slot()).copied()).collect()
@@ -51,10 +49,6 @@ impl Effects {
 
     pub fn starts_programs(self) -> bool {
         self.contains(Self::EXTERNAL | Self::STARTS)
-    }
-
-    pub fn uses_a_fixed_port(self) -> bool {
-        self.contains(Self::EXTERNAL | Self::NAMES_PORT)
     }
 
     /// Two runs from the same state do the same.

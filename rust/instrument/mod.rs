@@ -86,12 +86,6 @@ impl Guards {
         Ok(guards)
     }
 
-    /// What the functions in some slots may do.
-    pub fn effects_within(&self, ranges: &[Range<u32>]) -> Effects {
-        let is_within = |slot: &u32| ranges.iter().any(|range| range.contains(slot));
-        self.effects.iter().filter(|(slot, _)| is_within(slot)).map(|(_, &effects)| effects).collect()
-    }
-
     /// The slot of the outermost function around a line of a file, and the line's distance from its first.
     pub fn function_at(&self, path: &str, line: u32) -> Option<(u32, u32)> {
         let file = self.discovery.files.binary_search_by(|file| file.path.as_str().cmp(path)).ok()?;

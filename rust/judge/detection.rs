@@ -12,7 +12,7 @@ pub fn verdict(suite: &str, result: &RunResult) -> Verdict {
     // What happens after the first failure, such as another test hanging, does not matter.
     let has_failed = !result.failed_tests().is_empty();
     let (outcome, kill_reason, detail) = match result.ending {
-        Ending::Stopped(overrun @ Overrun::Memory(_)) if !has_failed => {
+        Ending::Stopped(overrun @ (Overrun::Memory(_) | Overrun::Disk(_))) if !has_failed => {
             (Outcome::Killed, Some(KillReason::Memory), Some(overrun.describe()))
         }
         Ending::Stopped(overrun) if !has_failed => timed_out(&overrun.describe()),
@@ -54,7 +54,8 @@ pub fn ran_out_of_memory(result: &RunResult) -> bool {
         .iter()
         .any(|words| result.output.contains(words));
     is_said
-        || matches!(result.ending, Ending::Stopped(Overrun::Memory(_))) && result.failed_tests().is_empty()
+        || matches!(result.ending, Ending::Stopped(Overrun::Memory(_) | Overrun::Disk(_)))
+            && result.failed_tests().is_empty()
 }
 
 pub fn build_failed(words: &str) -> Verdict {

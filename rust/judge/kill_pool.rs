@@ -104,7 +104,9 @@ impl KillPool {
         let open = |answers: &[Option<PoolAnswer>]| answers.iter().filter(|answer| answer.is_none()).count();
         let open_before = open(&self.answers);
         let mut ran: Vec<Option<&LoggedRepeat>> = vec![None; self.planned.len()];
-        for repeat in result.log.repeats.iter().filter(|repeat| repeat.number < self.planned.len()) {
+        // Any repeat may have failed only because a write was refused.
+        let repeats = result.log.repeats.iter().filter(|_| result.refused.is_none());
+        for repeat in repeats.filter(|repeat| repeat.number < self.planned.len()) {
             ran[repeat.number] = Some(repeat);
         }
         let repeats: Vec<(Planned, Option<&LoggedRepeat>)> = self.planned.iter().copied().zip(ran).collect();

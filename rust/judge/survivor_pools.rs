@@ -143,7 +143,7 @@ impl SurvivorPools {
     }
 
     pub fn step(&mut self, Pool(mut pool): Pool, result: &RunResult, baseline: &Baseline) {
-        if !result.passed() || result.log.stopped || result.log.truncated {
+        if !result.passed() || result.refused.is_some() || result.log.stopped || result.log.truncated {
             let second_half = pool.split_off(pool.len() / 2);
             return self.halves.extend([Pool(pool), Pool(second_half)]);
         }

@@ -14,6 +14,8 @@ mod census;
 mod leaders;
 #[cfg(target_os = "linux")]
 mod stuck;
+#[cfg(target_os = "linux")]
+mod vfork;
 
 #[cfg(unix)]
 #[path = "unix.rs"]
@@ -39,6 +41,8 @@ pub use platform::suspend;
 pub use platform::{adopt_orphans, available_memory, end_strays};
 use usage::Meter;
 pub use usage::{Exit, Usage};
+#[cfg(target_os = "linux")]
+pub use vfork::{checked, in_child};
 
 /// Changes to the environment that this process has. `None` unsets a variable, and later entries win.
 pub type Environment = Vec<(OsString, Option<OsString>)>;
@@ -57,9 +61,13 @@ pub fn value_after(changes: &Environment, name: &str) -> Option<OsString> {
 /// Says whether nothing can wake a tree within some time. That is costly to find out.
 pub type SleepsPast<'a> = &'a dyn Fn(Duration) -> bool;
 
+/// What a child does just before it becomes another program. Files that it opens belong to the parent.
+type Preparation = Box<dyn FnMut() -> io::Result<()> + Send>;
+
 /// A program to run.
 pub struct Job {
     command: Command,
+    preparation: Option<Preparation>,
     /// Names the tree in the environment of its members, so that those that leave it can be found.
     owner: String,
     may_start_daemons: bool,
@@ -90,7 +98,14 @@ impl Job {
         let mut command = Command::new(program);
         command.current_dir(directory).env("PWD", directory).stdin(Stdio::null());
         let (output_kept, output_delay) = (output::KEPT, Duration::ZERO);
-        Self { command, owner: String::new(), may_start_daemons: false, output_kept, output_delay }
+        Self {
+            command,
+            preparation: None,
+            owner: String::new(),
+            may_start_daemons: false,
+            output_kept,
+            output_delay,
+        }
     }
 
     pub fn args(mut self, args: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Self {
@@ -110,6 +125,13 @@ impl Job {
 
     pub fn stdin(mut self, file: File) -> Self {
         self.command.stdin(file);
+        self
+    }
+
+    /// For a job that is supervised, whose program is named by its path, and that reads no input.
+    #[cfg(target_os = "linux")]
+    pub fn prepared_by(mut self, preparation: Preparation) -> Self {
+        self.preparation = Some(preparation);
         self
     }
 
@@ -175,9 +197,18 @@ impl Job {
         mut review: impl FnMut(&Usage, SleepsPast) -> Option<Reason>,
     ) -> io::Result<Finished<Reason>> {
         let (reader, writer) = platform::pipe()?;
-        self.command.stdout(writer.try_clone()?).stderr(writer);
         let mut meter = Meter::start();
-        let mut tree = Tree::spawn(self.command, &self.owner, self.may_start_daemons)?;
+        let mut tree = match self.preparation {
+            #[cfg(target_os = "linux")]
+            Some(prepare) => {
+                let start = |command: &mut Command| vfork::spawn(command, writer, prepare);
+                Tree::start(self.command, &self.owner, self.may_start_daemons, start)?
+            }
+            _ => {
+                self.command.stdout(writer.try_clone()?).stderr(writer);
+                Tree::spawn(self.command, &self.owner, self.may_start_daemons)?
+            }
+        };
         let mut output = Output::new(reader, self.output_kept);
         let (mut reason, mut ended, mut output_stayed_open) = (None, None, false);
         let mut delay = std::pin::pin!(futures_util::future::OptionFuture::from(None));

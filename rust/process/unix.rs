@@ -31,12 +31,24 @@ pub struct Tree {
 }
 
 impl Tree {
-    pub fn spawn(mut command: Command, owner: &str, may_start_daemons: bool) -> io::Result<Self> {
+    pub fn spawn(command: Command, owner: &str, may_start_daemons: bool) -> io::Result<Self> {
+        // `reap` waits by ID rather than through the handle, to learn the CPU time.
+        Self::start(command, owner, may_start_daemons, |command| {
+            Ok(command.process_group(0).spawn()?.id() as i32)
+        })
+    }
+
+    /// `spawn` gives the ID of a child that leads a new group.
+    pub fn start(
+        mut command: Command,
+        owner: &str,
+        may_start_daemons: bool,
+        spawn: impl FnOnce(&mut Command) -> io::Result<i32>,
+    ) -> io::Result<Self> {
         static SPAWNED: AtomicU64 = AtomicU64::new(0);
         let marker = format!("{owner}#{}-{}", std::process::id(), SPAWNED.fetch_add(1, Ordering::Relaxed));
         let child_ended = signal(SignalKind::child())?;
-        // `reap` waits by ID rather than through the handle, to learn the CPU time.
-        let leader = command.env(MARKER, &marker).process_group(0).spawn()?.id() as i32;
+        let leader = spawn(command.env(MARKER, &marker))?;
         LEADERS.lock().unwrap().insert(leader);
         let census = Census::new(leader, marker);
         Ok(Self {

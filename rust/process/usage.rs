@@ -39,6 +39,8 @@ pub struct Usage {
     pub idle_streak: Duration,
     pub memory: u64,
     pub peak_memory: u64,
+    /// The most bytes that its files took. Only its caller knows where those are, and fills this in.
+    pub peak_disk: u64,
     /// The engine or the whole machine stood still, so the tests' own clocks jumped.
     pub suspended: bool,
 }

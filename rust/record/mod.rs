@@ -35,8 +35,6 @@ pub struct Progress {
     /// How many of those have begun.
     pub begun: u32,
     pub steps: u64,
-    /// Its next test waits for another process.
-    pub is_waiting: bool,
 }
 
 impl Record {
@@ -67,7 +65,6 @@ impl Record {
         self.set_words(layout::RANGES, orders.ranges.iter().flat_map(|range| [range.start, range.end]));
         self.set_names(layout::ONLY_COUNT, layout::ONLY, &orders.only);
         self.set_names(layout::LEFT_OUT_COUNT, layout::LEFT_OUT, &orders.left_out);
-        self.set_names(layout::TURN_COUNT, layout::TURNS, &orders.turns);
         self.set_words(layout::REPEAT_COUNT, [orders.repeats.len() as u32]);
         for (repeat, at) in orders.repeats.iter().zip((layout::REPEATS..layout::ARMED).step_by(16)) {
             self.bytes[at..at + 8].copy_from_slice(&repeat.test.0.to_ne_bytes());
@@ -83,7 +80,6 @@ impl Record {
             test: NameHash(self.number(layout::CURRENT)),
             begun: self.number(layout::BEGUN),
             steps: self.number(layout::STEPS),
-            is_waiting: self.number::<u32>(layout::WAITING) != 0,
         }
     }
 

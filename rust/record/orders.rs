@@ -53,8 +53,6 @@ pub struct Orders {
     pub only: Vec<NameHash>,
     /// The tests, subtests and specs that skip themselves as they begin.
     pub left_out: Vec<NameHash>,
-    /// The tests that only one process at a time may be in.
-    pub turns: Vec<NameHash>,
     pub repeats: Vec<Repeat>,
     pub stopping: Stopping,
     pub ranges: SlotRanges,

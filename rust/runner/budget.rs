@@ -56,6 +56,7 @@ pub enum Overrun {
     Stuck,
     Timeout(Duration),
     Memory(u64),
+    Disk(u64),
 }
 
 impl Overrun {
@@ -67,6 +68,7 @@ impl Overrun {
             Self::Stuck => "it blocked, and nothing could wake it".to_owned(),
             Self::Timeout(limit) => format!("it ran for over {limit:.1?}"),
             Self::Memory(limit) => format!("it used over {} of memory", ByteSize(limit)),
+            Self::Disk(limit) => format!("it wrote over {} to files", ByteSize(limit)),
         }
     }
 }
@@ -85,6 +87,8 @@ pub struct Budget {
     least_factor: u32,
     memory: u64,
     pub max_stack_mib: u32,
+    /// The most that the tests write with no mutant, if they are to be limited by that.
+    pub(super) usual_disk: Option<u64>,
 }
 
 impl Budget {
@@ -115,6 +119,7 @@ impl Budget {
             least_factor: settings.least_time_factor,
             memory: settings.memory.map_or(scaled.max(LEAST_MEMORY), |memory| memory.0),
             max_stack_mib: (stack.unwrap_or(0) >> 20) as u32,
+            usual_disk: Some(baseline.peak_disk),
         }
     }
 }
@@ -128,24 +133,11 @@ pub struct Watchdog<'a> {
     before: Cost,
     /// Its loops went past their budget, and only too little CPU time kept it from being stopped.
     is_spinning: bool,
-    idle_when_seen: Duration,
-    /// When it last waited for another process.
-    idle_when_let_in: Duration,
-    /// How much of its idle time went on such waits.
-    waited: Duration,
 }
 
 impl<'a> Watchdog<'a> {
     pub fn new(budget: &'a Budget) -> Self {
-        Self {
-            budget,
-            begun: 0,
-            before: Cost::default(),
-            is_spinning: false,
-            idle_when_seen: Duration::ZERO,
-            idle_when_let_in: Duration::ZERO,
-            waited: Duration::ZERO,
-        }
+        Self { budget, begun: 0, before: Cost::default(), is_spinning: false }
     }
 
     /// Whether a deadline of the test's own may have come first only because the machine was busy.
@@ -160,15 +152,10 @@ impl<'a> Watchdog<'a> {
         sleeps_past: SleepsPast,
     ) -> Option<Overrun> {
         let budget = self.budget;
-        let Progress { test, begun, steps, is_waiting } = progress.unwrap_or_default();
-        if begun != self.begun || is_waiting {
+        let Progress { test, begun, steps } = progress.unwrap_or_default();
+        if begun != self.begun {
             (self.begun, self.before) = (begun, Cost { cpu: usage.cpu, idle: usage.idle, steps });
         }
-        if is_waiting {
-            self.waited += usage.idle - self.idle_when_seen;
-            self.idle_when_let_in = usage.idle;
-        }
-        self.idle_when_seen = usage.idle;
         let expected = match progress {
             Some(_) => budget.common + budget.by_test.get(&test).copied().unwrap_or_default(),
             None => budget.whole,
@@ -187,12 +174,11 @@ impl<'a> Watchdog<'a> {
         let is_overdue = cpu + idle > (expected.cpu + expected.idle).mul_f32(OVERDUE_FACTOR);
         self.is_spinning |= steps > step_limit && budget.timeout.is_none();
         // A listener may be waiting for another process to call, as it would have in the baseline.
-        let idle_streak = usage.idle_streak.min(usage.idle - self.idle_when_let_in);
-        let has_waited = idle_streak > Duration::from_millis(50) + expected.idle * IDLE_FACTOR;
+        let has_waited = usage.idle_streak > Duration::from_millis(50) + expected.idle * IDLE_FACTOR;
         let is_stuck_for = |limit| has_waited && sleeps_past(limit);
         match budget.timeout {
             _ if usage.memory > budget.memory => Some(Overrun::Memory(budget.memory)),
-            Some(limit) if usage.fair - self.waited > limit => Some(Overrun::Timeout(limit)),
+            Some(limit) if usage.fair > limit => Some(Overrun::Timeout(limit)),
             Some(limit) => (budget.memory != u64::MAX && is_stuck_for(limit)).then_some(Overrun::Stuck),
             None if is_overdue && steps > step_limit && cpu > CPU_WITH_STEPS => Some(Overrun::Steps),
             None if is_overdue && cpu > cpu_limit => Some(Overrun::Cpu(cpu_limit)),
@@ -213,7 +199,7 @@ mod tests {
     }
 
     fn in_test(test: u32, steps: u64) -> Option<Progress> {
-        Some(Progress { test: name(test), begun: test + 1, steps, is_waiting: false })
+        Some(Progress { test: name(test), begun: test + 1, steps })
     }
 
     #[test]
@@ -305,34 +291,6 @@ mod tests {
     fn the_least_limits_are_those_of_the_manual() {
         assert_eq!(Overrun::Memory(LEAST_MEMORY).describe(), "it used over 1.0 GiB of memory");
         assert_eq!(ByteSize(LEAST_STACK), ByteSize::mib(64));
-    }
-
-    #[test]
-    fn waiting_for_a_turn_counts_against_no_budget() {
-        let overruns = |budget: Budget, is_stuck| {
-            let mut watchdog = Watchdog::new(&budget);
-            [(30_000, true), (30_040, false), (39_000, false), (41_000, false)].map(|(time, is_waiting)| {
-                let idle = Duration::from_millis(time);
-                let usage = Usage { idle, fair: idle, idle_streak: idle, ..Usage::default() };
-                watchdog.review(&usage, Some(Progress { is_waiting, ..Progress::default() }), &|_| is_stuck)
-            })
-        };
-        let limit = 10 * SECOND;
-        assert_eq!(overruns(Budget::default(), false), [None, None, None, Some(Overrun::Idle(limit))]);
-        assert_eq!(overruns(Budget::default(), true)[..3], [None, None, Some(Overrun::Stuck)]);
-        let limited = Budget::default().with_timeout(limit);
-        assert_eq!(overruns(limited, false), [None, None, None, Some(Overrun::Timeout(limit))]);
-    }
-
-    #[test]
-    fn each_wait_for_a_turn_is_forgiven_once() {
-        let budget = Budget::default().with_timeout(SECOND);
-        let mut watchdog = Watchdog::new(&budget);
-        let overruns = [(5, true), (9, true), (10, false), (11, false)].map(|(seconds, is_waiting)| {
-            let usage = Usage { idle: seconds * SECOND, fair: seconds * SECOND, ..Usage::default() };
-            watchdog.review(&usage, Some(Progress { is_waiting, ..Progress::default() }), &|_| false)
-        });
-        assert_eq!(overruns, [None, None, None, Some(Overrun::Timeout(SECOND))]);
     }
 
     #[test]

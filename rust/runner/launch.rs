@@ -11,7 +11,7 @@ use super::trees::TreeLease;
 use crate::error::{Code, Error, Result};
 use crate::go::test_command::join_quoted;
 use crate::instrument::{Guards, Overlay};
-use crate::process::{Environment, Job, variable};
+use crate::process::{Environment, Job, value_after, variable};
 use crate::snapshot::Tree;
 use crate::workspace::Workspace;
 use crate::{files, paths};
@@ -22,7 +22,7 @@ pub fn job(
     argv: &[String],
     tree: &Tree,
     directory: &Utf8Path,
-    temporary: &Utf8Path,
+    temporary: Option<&Utf8Path>,
 ) -> Result<Job> {
     // A script that is named by its absolute path would find the user's tree from there.
     let in_copy = |word: &String| {
@@ -34,7 +34,7 @@ pub fn job(
     };
     let words: Vec<Utf8PathBuf> = argv.iter().map(in_copy).collect();
     let (name, args) = words.split_first().expect("a command has a program");
-    let (directory, path) = (tree.locate(directory), workspace.toolchain.test_path());
+    let (directory, environment) = (tree.locate(directory), workspace.confinement(tree, temporary));
     let not_found = |_| {
         let fix = "a command is a list of words, never passed to a shell; check its first word";
         Error::new(Code::BadTestCommand, format!("cannot find the program `{name}`"), fix)
@@ -42,12 +42,12 @@ pub fn job(
     let program = if name.is_absolute() {
         name.into()
     } else {
-        which::which_in(name, Some(&path), &directory).map_err(not_found)?
+        which::which_in(name, value_after(&environment, "PATH"), &directory).map_err(not_found)?
     };
     let job = Job::new(paths::normalise_native(&program), &directory)
         .args(args)
         .owned_by(&workspace.slot.directory);
-    Ok(job.env(&workspace.confinement(tree, temporary)).env(&[variable("PATH", path)]))
+    Ok(job.env(&environment))
 }
 
 /// Carries the mutant into a process, and into the programs that it builds.
@@ -75,6 +75,8 @@ impl Launcher {
         environment.push(variable("GO_MUTANTS_WORKER", worker.to_string()));
         // A `go test` that the process starts must not answer out of its cache.
         let mut flags = vec!["-count=1".to_owned()];
+        // A later `-overlay` takes the place of this one.
+        flags.extend(workspace.isolation.guards_flag.clone());
         match (&spec.orders, spec.edit) {
             (Some(orders), _) => {
                 flags.push(self.guards_flag(lease.number, &lease.tree, Some(spec.program))?);
@@ -88,7 +90,8 @@ impl Launcher {
             (None, Some(edit)) => {
                 let overlay = Overlay([(edit.path.clone(), lease.tree.locate(&edit.path))].into());
                 flags.push(overlay.write(
-                    &[&workspace.tree],
+                    workspace,
+                    &[],
                     &workspace.slot.overlay().join(format!("edit{worker}.json")),
                 )?);
             }
@@ -110,8 +113,7 @@ impl Launcher {
         if let Some(flag) = flags.get(&name) {
             return Ok(flag.clone());
         }
-        let flag =
-            overlay.write(&[tree, &self.workspace.tree], &self.workspace.slot.overlay().join(&name))?;
+        let flag = overlay.write(&self.workspace, &[tree], &self.workspace.slot.overlay().join(&name))?;
         Ok(flags.entry(name).or_insert(flag).clone())
     }
 }

@@ -1,32 +1,41 @@
 //! Runs one process of the tests, contained, and says what happened. It draws no conclusions.
 
+mod attempt;
 mod budget;
 mod capacity;
+mod disk;
 mod launch;
+mod levels;
 mod pool;
 mod result;
 mod spec;
 mod trees;
 
+use std::cell::Cell;
+use std::collections::BTreeSet;
 use std::rc::Rc;
 use std::time::Duration;
 
-use camino::Utf8PathBuf;
-use tokio::sync::{OwnedRwLockReadGuard, OwnedRwLockWriteGuard, RwLock};
+use tokio::sync::{Mutex, Notify, OwnedRwLockReadGuard, OwnedRwLockWriteGuard, RwLock};
+
+use tracing::debug;
 
 use crate::catalog::Catalog;
 use crate::error::{Code, Error, Result};
-use crate::event::{Event, Events};
+use crate::event::Events;
 use crate::files;
 use crate::instrument::Guards;
-use crate::process::{Exit, Finished};
-use crate::record::{Record, SlotRanges};
+use crate::isolation::Level;
+use crate::process::Exit;
+use crate::record::SlotRanges;
 use crate::workspace::Workspace;
+use attempt::{Attempt, Setting, Worker};
 use budget::Watchdog;
 pub use budget::{Budget, Cost, Overrun};
 use capacity::Capacity;
 use launch::Launcher;
 pub use launch::job;
+pub use levels::Needs;
 use pool::Pool;
 pub use result::{Ending, RunResult};
 pub use spec::{EditedFile, Extras, ProcessSpec, Program};
@@ -36,8 +45,6 @@ use trees::{TreeUse, Trees};
 const WORKERS_PER_JOB: usize = 16;
 /// How often a process that ran alone runs again because other programs had the CPUs.
 const MOST_CROWDED_RUNS: usize = 4;
-/// With less free space than this, a test's failure is not believed.
-const LEAST_FREE_SPACE: u64 = 4 << 20;
 
 /// The right to run processes that use services outside themselves.
 pub struct Turn {
@@ -60,19 +67,19 @@ impl Turn {
     }
 }
 
-enum Stop {
-    Over(Overrun),
-    /// The machine is short of memory.
-    Crowding,
-}
-
 pub struct Runner {
     workspace: Rc<Workspace>,
     all_ranges: SlotRanges,
     events: Events,
     trees: Trees,
     capacity: Capacity,
-    workers: Pool<Record>,
+    workers: Pool<Worker>,
+    /// Held by a process whose temporary files or ports nothing keeps from the others.
+    unisolated: Mutex<()>,
+    /// Tells those that wait for a port that a process has ended.
+    ended: Notify,
+    /// How often `test.reset` has run.
+    resets: Cell<u64>,
     services: std::sync::Arc<RwLock<()>>,
     launcher: Launcher,
 }
@@ -93,6 +100,9 @@ impl Runner {
             trees: Trees::new(workspace.clone(), sources),
             capacity: Capacity::new(workspace.settings.jobs.get()),
             workers: Pool::new(Self::most_processes(&workspace)),
+            unisolated: Mutex::default(),
+            ended: Notify::new(),
+            resets: Cell::new(0),
             services: Default::default(),
             launcher: Launcher::new(workspace.clone(), guards),
             workspace,
@@ -131,31 +141,50 @@ impl Runner {
     }
 
     /// Runs a process again until it has run undisturbed.
-    pub async fn run(&self, spec: &ProcessSpec<'_>, turn: &Turn) -> Result<RunResult> {
-        let extras = &spec.extras;
-        let mut tree_use = spec.program.tree_use.get();
+    async fn run_at(&self, spec: &ProcessSpec<'_>, level: Level, turn: &Turn) -> Result<RunResult> {
+        let (extras, program, isolation) = (&spec.extras, spec.program, &self.workspace.isolation);
+        let mut tree_use = program.tree_use.get();
         if extras.is_private {
             tree_use = tree_use.max(TreeUse::Private);
         }
         if spec.edit.is_some() {
-            let needs_both_trees = spec.program.reads_shared_tree.get();
+            let needs_both_trees = program.reads_shared_tree.get();
             tree_use = tree_use.max(if needs_both_trees { TreeUse::Alone } else { TreeUse::Private });
         }
-        let mut patience = 0..MOST_CROWDED_RUNS;
+        let _unshared = if isolation.keeps_apart(level) { None } else { Some(self.unisolated.lock().await) };
+        let (mut setting, mut patience) =
+            (Setting { tree_use, level, ports: BTreeSet::new() }, 0..MOST_CROWDED_RUNS);
         loop {
-            let (was_crowded, mut result, changes) = self.run_once(spec, tree_use).await?;
-            if spec.edit.is_none() && !extras.is_private {
-                spec.program.tree_use.update(|learnt| learnt.max(changes.needed));
+            while isolation.is_claimed(&setting.ports) {
+                // An owner that is cancelled gives no notice.
+                let _ = tokio::time::timeout(Duration::from_millis(100), self.ended.notified()).await;
             }
-            if result.ending != Ending::Passed {
-                self.check_free_space()?;
-                if turn.is_exclusive() {
-                    self.reset_services().await?;
-                }
+            let Attempt { mut result, changes, observed, was_crowded, was_short_of_disk } =
+                self.attempt(spec, &setting).await?;
+            if spec.edit.is_none() && !extras.is_private {
+                program.tree_use.update(|learnt| learnt.max(changes.needed));
+            }
+            if !spec.has_mutant() {
+                program.needs.borrow_mut().writes.add(&observed.writes);
+            }
+            if result.ending != Ending::Passed && turn.is_exclusive() {
+                self.reset_services().await?;
+            }
+            if let Some(server) = observed.outside {
+                debug!(suite = &*program.name, %server, "the tests need the machine's network");
+                setting.level = Level::Namespaces;
+                let needed = &mut program.needs.borrow_mut().level;
+                *needed = Some(setting.level).max(*needed);
+                continue;
+            }
+            if !observed.contested.is_empty() {
+                debug!(suite = &*program.name, ports = ?observed.contested, "a process must wait for its ports");
+                setting.ports.extend(observed.contested);
+                continue;
             }
             let may_have_read = spec.track_reads && !changes.opened_in_shared.is_empty();
-            tree_use = match tree_use {
-                TreeUse::Shared | TreeUse::Private if was_crowded => TreeUse::Alone,
+            setting.tree_use = match setting.tree_use {
+                TreeUse::Shared | TreeUse::Private if was_crowded || was_short_of_disk => TreeUse::Alone,
                 TreeUse::Alone
                     if was_crowded
                         && result.usage.cpu < result.usage.wall / 2
@@ -167,7 +196,7 @@ impl Runner {
                 TreeUse::Private if changes.void || may_have_read => TreeUse::Alone,
                 same if result.usage.suspended && result.ending != Ending::Passed => same,
                 _ => {
-                    spec.program.reads_shared_tree.update(|reads| reads || may_have_read);
+                    program.reads_shared_tree.update(|reads| reads || may_have_read);
                     result.ran_alone = turn.is_exclusive();
                     result.opened = &changes.opened | &changes.opened_in_shared;
                     return Ok(result);
@@ -176,100 +205,9 @@ impl Runner {
         }
     }
 
-    /// Says first whether it ended as it did for want of memory or CPU that other processes had.
-    async fn run_once(
-        &self,
-        spec: &ProcessSpec<'_>,
-        tree_use: TreeUse,
-    ) -> Result<(bool, RunResult, trees::TreeChanges)> {
-        let extras = &spec.extras;
-        let mut share = self.capacity.share().await;
-        let mut lease = self.trees.enter(tree_use).await?;
-        let mut worker = self.workers.lease().await;
-        let number = worker.number;
-        let temporary = self.workspace.slot.temporary.join(number.to_string());
-        let record = match &mut worker.item {
-            Some(record) => record,
-            unmade => {
-                files::create_directory(&temporary)?;
-                unmade.insert(Record::create(
-                    self.workspace.slot.records().join(number.to_string()),
-                    &self.all_ranges,
-                )?)
-            }
-        };
-        if let Some(edit) = spec.edit {
-            files::replace(lease.tree.locate(&edit.path), &edit.text)?;
-            if tree_use == TreeUse::Alone {
-                files::replace(self.workspace.tree.locate(&edit.path), &edit.text)?;
-            }
-        }
-        for file in extras.files {
-            files::replace(lease.tree.locate(&file.path), &file.text)?;
-        }
-        let job = launch::job(&self.workspace, &spec.argv, &lease.tree, &spec.program.directory, &temporary)?
-            .may_start_daemons(spec.program.may_start_programs)
-            .waiting_for_output(if spec.program.is_command {
-                Duration::ZERO
-            } else {
-                self.workspace.command.output_delay()
-            })
-            .env(&extras.environment)
-            .env(&self.launcher.variables(spec, &lease, number, &record.path)?);
-        if let Some(orders) = &spec.orders {
-            record.reset(orders, spec.budget.max_stack_mib);
-        }
-
-        self.events.emit(Event::StartedTestProcess {
-            worker: number,
-            suite: spec.program.name.clone(),
-            mutant: spec.mutant,
-        });
-        let mut watchdog = Watchdog::new(spec.budget);
-        let Finished { exit, output, usage, output_stayed_open } = job
-            .supervise(|usage, sleeps_past| {
-                let progress = spec.orders.as_ref().map(|_| record.progress());
-                let crowding = share.is_crowding(usage).then_some(Stop::Crowding);
-                watchdog.review(usage, progress, sleeps_past).map(Stop::Over).or(crowding)
-            })
-            .await?;
-        self.events.emit(Event::EndedTestProcess { worker: number });
-        files::empty(&temporary)?;
-        let ending = match exit {
-            Ok(Exit::Code(0)) if !output_stayed_open => Ending::Passed,
-            Ok(_) => Ending::Failed,
-            Err(Stop::Over(overrun)) => Ending::Stopped(overrun),
-            Err(Stop::Crowding) => Ending::Stopped(Overrun::Memory(self.capacity.memory_limit())),
-        };
-        let result = RunResult {
-            ending,
-            output,
-            usage,
-            log: spec.orders.as_ref().map(|_| record.read()).unwrap_or_default(),
-            guards_were_live: record.guards_were_live(),
-            ..RunResult::default()
-        };
-        if let Some(on_writes) = extras.on_writes {
-            self.trees.show_writes(&mut lease, on_writes);
-        }
-        let was_crowded = matches!(exit, Err(Stop::Crowding) | Ok(Exit::KILLED))
-            || (ending == Ending::Failed && watchdog.was_held_back(&usage));
-        Ok((was_crowded, result, self.trees.leave(lease)))
-    }
-
     /// The flag that puts the guards into a build in the shared tree.
     pub fn overlay_flag(&self) -> Result<String> {
         self.launcher.guards_flag(0, &self.workspace.tree, None)
-    }
-
-    fn check_free_space(&self) -> Result<()> {
-        let slot = &self.workspace.slot;
-        let is_full =
-            |path: &&Utf8PathBuf| fs4::available_space(path).is_ok_and(|free| free < LEAST_FREE_SPACE);
-        [&slot.directory, &slot.temporary]
-            .into_iter()
-            .find(is_full)
-            .map_or(Ok(()), |path| Err(Error::disk_full(path)))
     }
 
     /// Runs `test.reset`, if there is one. Nothing that uses the services may be running.
@@ -284,11 +222,12 @@ impl Runner {
             &settings.reset,
             &lease.tree,
             &settings.root.directory,
-            &self.workspace.slot.temporary,
+            Some(&self.workspace.slot.temporary),
         )?;
         let budget = Budget::unmeasured(false);
         let mut watchdog = Watchdog::new(&budget);
         let finished = job.supervise(|usage, sleeps_past| watchdog.review(usage, None, sleeps_past)).await?;
+        self.resets.update(|resets| resets + 1);
         if finished.exit == Ok(Exit::Code(0)) {
             return Ok(());
         }

@@ -3,6 +3,8 @@
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
+use camino::Utf8PathBuf;
+
 use super::budget::Overrun;
 use crate::process::Usage;
 use crate::record::{Log, LoggedTest, Status};
@@ -35,6 +37,8 @@ pub struct RunResult {
     pub guards_were_live: bool,
     /// No other process that may use shared services ran meanwhile.
     pub ran_alone: bool,
+    /// A mutant was kept from changing this path, so the run does not show what happens by hand.
+    pub refused: Option<Utf8PathBuf>,
     /// The sources that were opened while it result, if that was tracked.
     pub opened: BTreeSet<PathBuf>,
 }
@@ -51,7 +55,10 @@ impl RunResult {
 
     /// It used too much of something, where other endings only took too long.
     pub fn ran_away(&self) -> bool {
-        matches!(self.ending, Ending::Stopped(Overrun::Steps | Overrun::Cpu(_) | Overrun::Memory(_)))
+        matches!(
+            self.ending,
+            Ending::Stopped(Overrun::Steps | Overrun::Cpu(_) | Overrun::Memory(_) | Overrun::Disk(_))
+        )
     }
 
     /// A mutant that can act only through the guard in `slot`, and changed no value, caused no failure.

@@ -1,11 +1,12 @@
 //! What the runner is asked to run.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 use std::sync::Arc;
 
 use camino::Utf8PathBuf;
 
 use super::budget::Budget;
+use super::levels::Needs;
 use super::trees::{OnWrites, TreeUse};
 use crate::discover::may_start_programs;
 use crate::go::packages::Package;
@@ -23,6 +24,7 @@ pub struct Program {
     /// It builds the tests itself, in the tree that it runs in.
     pub(super) is_command: bool,
     pub(super) tree_use: Cell<TreeUse>,
+    pub needs: RefCell<Needs>,
     /// It opens sources by the paths that were compiled into it, which are the shared tree's.
     pub reads_shared_tree: Cell<bool>,
     /// What the programs that it builds get in place of all the guards.
@@ -37,6 +39,7 @@ impl Program {
             may_start_programs,
             is_command: false,
             tree_use: Cell::default(),
+            needs: RefCell::default(),
             reads_shared_tree: Cell::new(false),
             overlay: None,
         }
@@ -68,6 +71,7 @@ pub struct EditedFile {
     pub text: String,
 }
 
+#[derive(Clone)]
 pub struct ProcessSpec<'a> {
     pub program: &'a Program,
     /// The place in the catalogue of the mutant that it judges.
@@ -81,6 +85,14 @@ pub struct ProcessSpec<'a> {
     /// Find out which sources it opens.
     pub track_reads: bool,
     pub extras: Extras<'a>,
+}
+
+impl ProcessSpec<'_> {
+    /// In a guard, in its binary or in its tree.
+    pub(super) fn has_mutant(&self) -> bool {
+        let switches_one_on = |orders: &Orders| !orders.active.is_empty() || !orders.repeats.is_empty();
+        self.mutant.is_some() || self.edit.is_some() || self.orders.as_ref().is_some_and(switches_one_on)
+    }
 }
 
 /// What a caller of the API adds to a process.

@@ -15,6 +15,7 @@ use tokio::sync::{RwLock, RwLockReadGuard, RwLockWriteGuard};
 
 use super::pool::{Lease, Pool};
 use crate::error::Result;
+use crate::files;
 use crate::snapshot::{Activity, Tree, Watch};
 use crate::workspace::Workspace;
 
@@ -106,6 +107,17 @@ impl Trees {
         for watch in private.into_iter().chain(lease.alone.is_some().then_some(&mut *shared)) {
             let tree = watch.tree().clone();
             on_writes(&tree, watch.poll());
+        }
+    }
+
+    /// The bytes in the files that have changed in a lease's tree.
+    pub fn size_of_writes(&self, lease: &mut TreeLease) -> u64 {
+        let size = |watch: &mut Watch| {
+            watch.poll().changed.iter().map(|path| files::size(&lease.tree.locate_native(path))).sum()
+        };
+        match lease.private.as_mut().and_then(|private| private.item.as_mut()) {
+            Some(watch) => size(watch),
+            None => size(&mut self.shared.lock().unwrap()),
         }
     }
 

@@ -13,7 +13,8 @@ use crate::{files, judge, paths};
 
 /// What `t.Error` and `t.Log` print, and a frame of a panic's stack.
 static MESSAGE: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"(?m)^ +(\S+\.go):(\d+):").unwrap());
-static FRAME: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"(?m)^[ \t]+(\S.*_test\.go):(\d+)(?: \+0x|$)").unwrap());
+static FRAME: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"(?m)^[ \t]+(\S.*_test\.go):(\d+)(?: \+0x|$)").unwrap());
 
 /// Puts a failure that is believed into words, with paths from the root.
 pub fn verdict_of(revision: &Revision, suite: &Suite, failure: &RunResult) -> Verdict {

@@ -50,7 +50,6 @@ impl Suite {
             repeats,
             only: tops.into_iter().map(|test| tests[test].name_hash()).collect(),
             left_out: upset.chain(left_out.map(|test| tests[test].name_hash())).collect(),
-            turns: self.baseline.on_fixed_ports().map(|test| test.name_hash()).collect(),
             stopping: self.stopping(request),
             ranges: self.ranges.clone(),
             ..Orders::default()
@@ -122,24 +121,12 @@ impl Suite {
         specs.into_iter().map(|spec| format!("-ginkgo.skip={}", self.pattern_for(spec))).chain(skip).collect()
     }
 
-    /// A test with a fixed port waits for others of its kind inside its process, so that the rest of a slow
-    /// suite holds up no one. That takes the hook, no deadline running meanwhile, and no server in a child.
     pub(super) fn service_use(&self, request: &RunRequest, has_guards: bool) -> ServiceUse {
-        let (binary, baseline) = (&*self.binary, &self.baseline);
+        let baseline = &self.baseline;
         let chosen = request.tests.as_ref().filter(|_| has_guards);
         let effects = if baseline.has_passed { baseline.effects(chosen) } else { Effects::UNKNOWN };
-        let has_deadline = binary.is_given_a_timeout() || binary.guards.may_read_deadline.get();
-        let has_children = binary.program.may_start_programs
-            && baseline.on_fixed_ports().any(|test| test.effects.starts_programs());
-        let can_wait_inside = has_guards && !has_deadline && !has_children;
-        let is_on_a_port = match baseline.has_passed {
-            true => {
-                effects.uses_a_fixed_port() && baseline.on_fixed_ports().next().is_some() && !can_wait_inside
-            }
-            false => !has_guards && binary.guards.effects_within(&self.ranges).uses_a_fixed_port(),
-        };
         let takes_turns = effects.is_external() && self.health.borrow().runs_one_at_a_time;
-        if request.is_exclusive || takes_turns || is_on_a_port || baseline.may_serve_from_its_start() {
+        if request.is_exclusive || takes_turns {
             ServiceUse::Exclusive
         } else if effects.is_external() {
             ServiceUse::Shared

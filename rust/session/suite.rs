@@ -14,7 +14,6 @@ use super::blind_spots::{BlindSpots, HiddenReach};
 use crate::baseline::{Baseline, Health, TestSet, Trouble};
 use crate::error::{Code, Error, Result, Warning};
 use crate::event::{Event, Events};
-use crate::instrument::Effects;
 use crate::judge::{Candidate, Finding, Guard, Judge, Knowledge, Mutants, RunRequest, Step};
 use crate::process::Environment;
 use crate::record::SlotRanges;
@@ -230,28 +229,16 @@ impl Suite {
                 on_writes: if has_mutant { Some(&on_writes) } else { None },
             };
         }
-        loop {
-            let held = match turn.take() {
-                Some(held) => held,
-                None => binary.runner.turn(self.service_use(request, spec.orders.is_some())).await,
-            };
-            let result = binary.runner.run(&spec, turn.insert(held)).await?;
-            self.log(request, mutant, &result);
-            if spec.orders.is_some() && !result.guards_were_live && binary.has_hook {
-                return Err(self.guards_were_dead(&result));
-            }
-            // With no baseline, only the run itself shows that it needed a port to itself.
-            let needs_a_port =
-                || Effects::of(result.log.all_hits(), &self.baseline.functions).uses_a_fixed_port();
-            if self.baseline.has_passed || !needs_a_port() {
-                return Ok(result.into());
-            }
-            self.health.borrow_mut().runs_one_at_a_time = true;
-            if result.ran_alone {
-                return Ok(result.into());
-            }
-            *turn = None;
+        let held = match turn.take() {
+            Some(held) => held,
+            None => binary.runner.turn(self.service_use(request, spec.orders.is_some())).await,
+        };
+        let result = binary.runner.run(&spec, turn.insert(held)).await?;
+        self.log(request, mutant, &result);
+        if spec.orders.is_some() && !result.guards_were_live && binary.has_hook {
+            return Err(self.guards_were_dead(&result));
         }
+        Ok(result.into())
     }
 
     fn budget_of_call(&self, has_mutant: bool) -> Budget {

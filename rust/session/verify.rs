@@ -26,6 +26,8 @@ pub enum Truth {
     Detected,
     Survived,
     DoesNotCompile,
+    /// The isolation refused one of its writes.
+    Unknown,
 }
 
 /// Gives `found` the truth about each mutant of the catalogue. One that differs from its claim is
@@ -86,6 +88,7 @@ pub async fn verify(
         return Err(Error::new(Code::RedBaseline, "the tests fail with no edit made", "make them pass")
             .with_output(workspace.in_user_terms(&baseline.output)));
     }
+    runner.isolation_warning(&tests.program).into_iter().for_each(|warning| events.warn(warning));
     let limits =
         if command.other.is_some() { settings } else { &with_room_for_go(settings, &baseline.usage) };
     let budget = Budget::new(limits, &baseline.usage, Default::default(), Default::default());
@@ -94,6 +97,7 @@ pub async fn verify(
         let patterns = if settings.scope == TestScope::Package { &own[..] } else { &everything };
         let result = test(patterns, Some(&revision.edited_file(mutant)), &budget, alone).await?;
         Ok::<_, Error>(match result.passed() {
+            _ if result.refused.is_some() => Truth::Unknown,
             true => Truth::Survived,
             false if says_a_build_failed(&result.output) => Truth::DoesNotCompile,
             false => Truth::Detected,

@@ -3,7 +3,6 @@
 
 use std::fs::{self, File, TryLockError};
 use std::path::Path;
-use std::time::SystemTime;
 
 use camino::{Utf8Path, Utf8PathBuf};
 
@@ -32,11 +31,8 @@ impl Slot {
         ownership::mark(&directory, root)?;
         remove_abandoned(&slots);
 
-        let unique =
-            files::short_digest(format!("{directory} {} {:?}", std::process::id(), SystemTime::now()));
-        let temporary = files::canonical(scratch)?.join(format!("gm{}", &unique[..8]));
+        let temporary = create_temporary(&files::canonical(scratch)?)?;
         files::write(directory.join(TEMPORARY), temporary.as_str())?;
-        files::create_private_directory(&temporary)?;
         Ok(Some(Self { directory, temporary, _lock: lock }))
     }
 
@@ -63,6 +59,10 @@ impl Slot {
         self.directory.join("bin")
     }
 
+    pub fn sandboxes(&self) -> Utf8PathBuf {
+        self.directory.join("sandboxes")
+    }
+
     pub fn records(&self) -> Utf8PathBuf {
         self.directory.join("records")
     }
@@ -73,6 +73,15 @@ impl Drop for Slot {
         // Whatever cannot be removed now is tried again, and reported, by the next run.
         let _ = clean_up(&self.directory);
     }
+}
+
+/// A worker's directory in it adds at most 12 bytes to the path of a socket, which may have about 100.
+fn create_temporary(scratch: &Utf8Path) -> Result<Utf8PathBuf> {
+    let mut builder = tempfile::Builder::new();
+    #[cfg(unix)]
+    builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
+    let made = builder.prefix("gm").rand_bytes(5).tempdir_in(scratch).on("create a directory in", scratch)?;
+    files::utf8(made.keep())
 }
 
 /// The lock file lies beside the slot and is never removed, so two runs always lock the same file.
@@ -90,12 +99,13 @@ fn try_lock(directory: &Utf8Path) -> Result<Option<File>> {
 fn clean_up(directory: &Utf8Path) -> Result<()> {
     let Ok(temporary) = fs::read_to_string(directory.join(TEMPORARY)) else { return Ok(()) };
     let temporary = Utf8Path::new(&temporary);
-    let is_ours = temporary.file_name().is_some_and(|name| name.len() == 10 && name.starts_with("gm"));
+    let is_ours = temporary.file_name().is_some_and(|name| name.len() <= 10 && name.starts_with("gm"));
     if is_ours {
         process::end_strays(directory, &[directory, temporary]);
         files::remove(temporary)?;
     }
     files::remove(directory.join("records"))?;
+    files::remove(directory.join("sandboxes"))?;
     files::remove(directory.join(TEMPORARY))
 }
 

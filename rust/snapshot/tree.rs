@@ -1,7 +1,7 @@
 //! One copy of a manifest on disk.
 
 use std::fs;
-use std::io::{self, ErrorKind};
+use std::io::ErrorKind;
 use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
@@ -125,9 +125,7 @@ impl Tree {
                 Ok(())
             }
             Entry::Link { target } if fs::read_link(&copy).is_ok_and(|now| now == *target) => Ok(()),
-            Entry::Link { target } => {
-                files::remove(&copy).and_then(|()| link(target, &copy, path).on("link", &copy))
-            }
+            Entry::Link { target } => files::remove(&copy).and_then(|()| files::link(target, &copy, path)),
             Entry::Text(text)
                 if !copy.is_symlink() && fs::read(&copy).is_ok_and(|now| now == text.as_bytes()) =>
             {
@@ -207,17 +205,6 @@ fn copy_file(source: &Path, copy: &Path, stamp: &Stamp) -> Result<bool> {
     };
     files::set_times(copy, fs::FileTimes::new().set_modified(stamp.modified)).on("write", copy)?;
     Ok(true)
-}
-
-#[cfg(unix)]
-fn link(target: &Path, copy: &Path, _original: &Path) -> io::Result<()> {
-    std::os::unix::fs::symlink(target, copy)
-}
-
-#[cfg(windows)]
-fn link(target: &Path, copy: &Path, original: &Path) -> io::Result<()> {
-    use std::os::windows::fs::{symlink_dir, symlink_file};
-    if original.is_dir() { symlink_dir(target, copy) } else { symlink_file(target, copy) }
 }
 
 #[cfg(test)]

@@ -56,7 +56,7 @@ async fn the_rust_example_fuzzes_a_survivor_to_death() {
 }
 
 /// Holds each line, either way, to its schema as it is now and as it was released.
-struct Client {
+pub struct Client {
     server: Child,
     lines: BufReader<ChildStdout>,
     requests: [Validator; 2],
@@ -65,14 +65,17 @@ struct Client {
 
 impl Client {
     fn start(project: &Project) -> Self {
+        Self::of(project.command("serve"))
+    }
+
+    pub fn of(mut serve: Command) -> Self {
         let schema = |name: &str| {
             let name = format!("schema/serve-{name}-v1.schema.json");
             [repository().join(&name), released(&name)].map(|path| {
                 jsonschema::validator_for(&serde_json::from_slice(&fs::read(path).unwrap()).unwrap()).unwrap()
             })
         };
-        let mut server =
-            project.command("serve").stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+        let mut server = serve.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
         let lines = BufReader::new(server.stdout.take().unwrap());
         let mut client = Self { server, lines, requests: schema("request"), responses: schema("response") };
         assert_eq!(client.receive()["schema_version"], 1);
@@ -89,13 +92,13 @@ impl Client {
         response
     }
 
-    fn ask(&mut self, request: &Value) -> Value {
+    pub fn ask(&mut self, request: &Value) -> Value {
         self.requests.iter().for_each(|schema| schema.validate(request).unwrap());
         self.send(&request.to_string());
         self.receive()
     }
 
-    fn end(mut self) {
+    pub fn end(mut self) {
         drop(self.server.stdin.take());
         assert_eq!(self.server.wait().unwrap().code(), Some(0));
     }

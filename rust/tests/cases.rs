@@ -13,6 +13,17 @@ use crate::archive::Archive;
 use crate::support::{Project, column, finish, repository};
 use crate::truths::Truths;
 
+/// These depend on the isolation, so they run under the portable layer as well as under the machine's.
+const ALSO_PORTABLE: [&str; 7] = [
+    "traps/beside-executable",
+    "traps/binary-under-go-build",
+    "traps/port-as-a-number",
+    "traps/socket-in-tempdir",
+    "traps/tmp-spelt-out",
+    "cases/server-from-testmain",
+    "cases/tests-that-call-tools",
+];
+
 fn check(name: &str) {
     let text = fs::read_to_string(repository().join(format!("testdata/{name}.txtar"))).unwrap();
     let archive = Archive::parse(&text);
@@ -28,18 +39,21 @@ fn check(name: &str) {
     let refresh = format!("`make plain-edits CASES={}`", name.replace('/', "::").replace('-', "_"));
     let truths = recorded.unwrap_or_else(|| panic!("{name} is new or has changed: run {refresh}"));
 
-    archive.unpack(&mut project);
-    let before = project.contents();
-    let report = finish(&mut archive.run_command(&project, "")).document();
-    assert!(project.contents() == before, "the run changed the tree");
-    let disagreements = truths.disagreements(&report, &archive).join("\n");
-    assert!(
-        disagreements.is_empty(),
-        "{disagreements}\nwarnings: {:#}\nIf the mutants have changed, run {refresh}.",
-        report["warnings"]
-    );
-    check_marks(&archive, &report);
-    check_warnings(&archive, &report);
+    let portable = ALSO_PORTABLE.contains(&name).then_some(Some(("GO_MUTANTS_ISOLATION", "portable")));
+    for isolation in [None].into_iter().chain(portable) {
+        archive.unpack(&mut project);
+        let before = project.contents();
+        let report = finish(archive.run_command(&project, "").envs(isolation)).document();
+        assert!(project.contents() == before, "the run changed the tree");
+        let disagreements = truths.disagreements(&report, &archive).join("\n");
+        assert!(
+            disagreements.is_empty(),
+            "{isolation:?}: {disagreements}\nwarnings: {:#}\nIf the mutants have changed, run {refresh}.",
+            report["warnings"]
+        );
+        check_marks(&archive, &report);
+        check_warnings(&archive, &report);
+    }
 }
 
 fn replace_record(path: &Path, old: Option<Truths>, new: &Truths) {
@@ -117,6 +131,8 @@ archives! {
     traps:
         afterfunc_left
         allocation_count
+        beside_executable
+        binary_under_go_build
         build_tag_and_flags
         child_holds_output
         cleanup_empties_package_dir
@@ -144,15 +160,18 @@ archives! {
         once_built_table
         order_dependent_tests
         poll_without_its_pause
+        port_as_a_number
         program_in_a_container
         replace_sibling_module
         runaway_memory_stack_deadlock
         setup_through_closure
         setup_through_file
         shuffle_seed
+        socket_in_tempdir
         state_leak_between_tests
         tagless_switch_cases
         test_builds_command
+        tmp_spelt_out
         vet_disliked_mutant
         workspace_state
         workspace_two_modules

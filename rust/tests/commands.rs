@@ -152,9 +152,9 @@ fn doctor_passes_a_sound_module_and_names_what_is_wrong_with_another() {
     let report = project.json("doctor --json");
     assert_eq!(
         column(&report["checks"], "name"),
-        ["toolchain", "module", "git", "cache", "platform", "configuration", "canary"]
+        ["toolchain", "module", "git", "cache", "platform", "configuration", "isolation", "canary"]
     );
-    assert_eq!(column(&report["checks"], "status"), ["ok"; 7]);
+    assert_eq!(column(&report["checks"], "status"), ["ok"; 8]);
 
     project.write(".go-mutants.toml", "verison = 1\n");
     let unwell = finish(project.command("doctor").env("GOFLAGS", "-run=Nothing"));

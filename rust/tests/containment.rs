@@ -2,7 +2,7 @@
 
 use std::fs;
 use std::io::Read;
-use std::net::{TcpListener, TcpStream};
+use std::os::unix::net::{UnixListener, UnixStream};
 use std::path::{Path, PathBuf};
 use std::process::{Child, Stdio};
 
@@ -26,7 +26,7 @@ import (
 
 func TestSum(t *testing.T) {
 	if os.Getenv("DAEMON") != "" {
-		line, _ := net.Dial("tcp", os.Getenv("CALL"))
+		line, _ := net.Dial("unix", os.Getenv("CALL"))
 		os.Stdout.WriteString("!")
 		time.Sleep(time.Hour)
 		line.Close()
@@ -47,30 +47,28 @@ func TestSum(t *testing.T) {
 
 struct Haunted {
     project: Project,
-    listener: TcpListener,
+    listener: UnixListener,
 }
 
 impl Haunted {
     fn new() -> Self {
-        Self {
-            project: Project::new(&[GO_MOD, SUM, (SUM_TEST.0, DAEMON_TEST)]),
-            listener: TcpListener::bind("127.0.0.1:0").unwrap(),
-        }
+        let project = Project::new(&[GO_MOD, SUM, (SUM_TEST.0, DAEMON_TEST)]);
+        Self { listener: UnixListener::bind(project.top.with_file_name("socket")).unwrap(), project }
     }
 
     /// Starts a run, and gives it with the daemon's line once a mutant has started one.
-    fn start(&self, stay: &str) -> (Child, TcpStream) {
+    fn start(&self, stay: &str) -> (Child, UnixStream) {
         let mut command =
             self.project.command("run --json --report none --timeout 10m --operator add-to-sub");
         command
-            .env("CALL", self.listener.local_addr().unwrap().to_string())
+            .env("CALL", self.listener.local_addr().unwrap().as_pathname().unwrap())
             .env("STAY", stay)
             .env("TMPDIR", &self.project.outside);
         let run = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
         (run, self.listener.accept().unwrap().0)
     }
 
-    fn assert_nothing_left(&self, mut line: TcpStream) {
+    fn assert_nothing_left(&self, mut line: UnixStream) {
         line.set_read_timeout(Some(std::time::Duration::from_secs(30))).unwrap();
         assert_eq!(line.read(&mut [0]).expect("the daemon is still alive"), 0);
         assert_eq!(fs::read_dir(&self.project.outside).unwrap().count(), 0, "temporary files are left");

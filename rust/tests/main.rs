@@ -18,6 +18,8 @@ mod generator;
 mod history;
 mod init;
 mod install;
+#[cfg(unix)]
+mod isolation;
 mod layouts;
 mod listing;
 #[cfg(unix)]

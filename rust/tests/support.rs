@@ -88,6 +88,7 @@ impl Project {
             .current_dir(&self.directory)
             .env("GO_MUTANTS_CACHE_DIR", shared_cache())
             .env("OUTSIDE", &self.outside)
+            .env("GO_MUTANTS_WRITABLE", &self.outside)
             .env("NO_COLOR", "1");
         let is_from_ci = |name: &str| {
             name == "CI" || ["CI_", "GITHUB_", "GITLAB_"].iter().any(|start| name.starts_with(start))

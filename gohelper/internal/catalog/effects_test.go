@@ -11,7 +11,7 @@ import (
 var effectNames = map[protocol.Effect]string{
 	protocol.Varies: "varies", protocol.ReadsWorld: "reads", protocol.WritesWorld: "writes", protocol.External: "external",
 	protocol.Spawns: "spawns", protocol.Locates: "locates", protocol.NamesSource: "names-source", protocol.Starts: "starts",
-	protocol.NamesPort: "names-port", protocol.CountsAllocations: "counts-allocations",
+	protocol.CountsAllocations: "counts-allocations",
 }
 
 func describe(function protocol.Function) string {
@@ -57,21 +57,6 @@ func TestEachFunctionHasTheEffectsThatItWants(t *testing.T) {
 	}
 	if got := describe(protocol.Function{Effects: files[0].Effects}); got != "reads varies" {
 		t.Errorf("the initialisers have %q", got)
-	}
-}
-
-func TestOnlyATestNamesAFixedPort(t *testing.T) {
-	for _, file := range effectsIn(t, map[string]string{
-		"a.go": "package p\nconst usual = \":8080\"\nfunc address() string { return usual } // want\n",
-		"a_test.go": `package p
-var kept = "[::1]:99"
-func literal() string { return "localhost:7072" } // want names-port
-func named() string { return usual } // want names-port
-func variable() string { return kept } // want names-port
-func others() []string { return []string{"127.0.0.1:0", "example.com:80", "12:30", ":80/"} } // want
-`,
-	}) {
-		checkEffects(t, file)
 	}
 }
 

@@ -96,7 +96,7 @@ func (p *Program) inherit(assignments []assignment) {
 			effects := p.effectsOf(a.value)
 			if !holdsBehaviour(a.variable.Type()) {
 				// Plain data did its reading and writing when it was made.
-				effects &= protocol.Varies | protocol.NamesSource | protocol.NamesPort
+				effects &= protocol.Varies | protocol.NamesSource
 			}
 			if effects&^p.inherited[a.variable] != 0 {
 				p.inherited[a.variable] |= effects

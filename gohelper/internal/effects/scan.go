@@ -5,7 +5,6 @@ import (
 	"go/constant"
 	"go/token"
 	"go/types"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -81,9 +80,6 @@ func (s *scan) read(root ast.Node) *body {
 	return b
 }
 
-// fixedPort is an address that net.Listen takes. Port 0 asks for any that is free.
-var fixedPort = regexp.MustCompile(`^(localhost|127\.0\.0\.1|0\.0\.0\.0|\[::1?\])?:[1-9][0-9]{1,4}$`)
-
 // effectsOfText says what a string literal or a named string constant gives away.
 func (s *scan) effectsOfText(node ast.Node) protocol.Effect {
 	var text string
@@ -94,12 +90,8 @@ func (s *scan) effectsOfText(node ast.Node) protocol.Effect {
 	if named, ok := s.Package.Info.Uses[name].(*types.Const); ok && named.Val().Kind() == constant.String {
 		text = constant.StringVal(named.Val())
 	}
-	switch {
-	case strings.HasSuffix(text, ".go"):
+	if strings.HasSuffix(text, ".go") {
 		return protocol.NamesSource
-	// In other code such an address is most often a default, which tests override.
-	case s.Role != source.Ordinary && fixedPort.MatchString(text):
-		return protocol.NamesPort
 	}
 	return nothing
 }

@@ -218,8 +218,6 @@ const (
 	NamesSource
 	// Starts means that it may start a program.
 	Starts
-	// NamesPort means that it is test code which spells an address on this machine with a fixed port.
-	NamesPort
 	// CountsAllocations means that it may measure what other code allocates, which a guard can change.
 	CountsAllocations
 )

@@ -50,15 +50,13 @@ type Header struct {
 	MaxStackMiB uint32
 	Stopping    uint32
 	LogLength   uint32
-	// Waiting is not zero while a test waits for its turn, which counts against no budget.
-	Waiting uint32
 
-	RangeCount, OnlyCount, LeftOutCount, TurnCount, RepeatCount uint32
+	RangeCount, OnlyCount, LeftOutCount, RepeatCount uint32
 
 	// FingerprintTime is the nanoseconds spent on fingerprints, which count for no test.
 	FingerprintTime int64
 
-	_ [4096 - 80]byte
+	_ [4096 - 72]byte
 }
 
 // Name is the 64-bit FNV-1a hash of a test's full name.
@@ -83,9 +81,7 @@ type Record struct {
 	// Only lists the top-level tests to run, sorted. With none, all run.
 	Only [1 << 16]Name
 	// LeftOut lists the tests, subtests and specs that skip themselves as they begin, sorted.
-	LeftOut [1 << 16]Name
-	// Turns lists the tests that only one process at a time may be in, sorted.
-	Turns    [1 << 16]Name
+	LeftOut  [1 << 16]Name
 	Repeats  [1 << 12]Repeat
 	Armed    [Slots]uint8
 	Reached  [Slots]uint8

@@ -72,14 +72,12 @@ func withLogging(example testing.InternalExample) func() {
 			os.Stdout.WriteString(example.Output)
 			return
 		}
-		endTurn := takeTurn(nameOf(example.Name))
 		id := logBegin(0, exampleKind, example.Name)
 		mutex.Unlock()
 		example.F()
 		mutex.Lock()
 		defer mutex.Unlock()
 		logEnd(id, 0, "")
-		endTurn(0)
 	}
 }
 

@@ -71,11 +71,10 @@ func begin(t testing.TB, place uint32, isSetUp bool) testing.TB {
 	if !isOurs || isSet(t, "done") {
 		return nil
 	}
-	begun, endTurn := &test{name: t.Name(), isRepeated: repeat != nil}, func(uint32) {}
+	begun := &test{name: t.Name(), isRepeated: repeat != nil}
 	if begun.top = begun; parent != nil {
 		begun.top = parent.top
 	} else if !begun.isRepeated && !isStopped {
-		endTurn = takeTurn(nameOf(t.Name()))
 		runRepeats(t.Name(), false)
 	}
 	isSkipped := isStopped || isLeftOut(t.Name()) || repeat.isOver()
@@ -86,7 +85,7 @@ func begin(t testing.TB, place uint32, isSetUp bool) testing.TB {
 	begun.skipsTearDown = isSkipped && isSetUp
 	running[self] = begun
 	// The first clean-up runs last, and after all subtests.
-	t.Cleanup(func() { endTurn(end(t, self)) })
+	t.Cleanup(func() { end(t, self) })
 	if isSkipped {
 		t.SkipNow()
 	}
@@ -113,7 +112,8 @@ func notePlace(begun *test, place uint32) {
 	}
 }
 
-func end(t testing.TB, self unsafe.Pointer) (status uint32) {
+func end(t testing.TB, self unsafe.Pointer) {
+	var status uint32
 	if t.Failed() {
 		status |= failed
 	} else if t.Skipped() {
@@ -128,7 +128,7 @@ func end(t testing.TB, self unsafe.Pointer) (status uint32) {
 	delete(running, self)
 	if ended.isRepeated {
 		repeat.note(status)
-		return status
+		return
 	}
 	if ended.id != 0 {
 		if len(running) == 0 {
@@ -139,7 +139,6 @@ func end(t testing.TB, self unsafe.Pointer) (status uint32) {
 	if status&failed != 0 && stopping() != guard.RunToTheEnd {
 		stop()
 	}
-	return status
 }
 
 // fields holds the offsets of what package testing has no accessor for. A T and an F have them alike.

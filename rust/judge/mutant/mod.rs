@@ -114,6 +114,10 @@ impl Judge {
     }
 
     pub fn step(&mut self, result: Rc<RunResult>, known: &mut Knowledge) -> Step {
+        if let Some(path) = &result.refused {
+            let why = format!("it was kept from changing {path}, which the tests leave alone without it");
+            return Step::Done(Finding::Doubtful(why, result));
+        }
         if result.passed() && result.log.stopped {
             known.health.must_run_to_the_end = true;
             return self.restart(result, known);

@@ -11,6 +11,7 @@ use crate::runner::{Ending, Overrun};
 /// The mutant infects `Killer`, unless a test says otherwise.
 const SUITE: [(&str, u64); 4] = [("SetUp", 100), ("Killer", 1), ("Slow", 100), ("Last", 500)];
 
+#[allow(clippy::large_enum_variant, reason = "a test makes only a few")]
 enum Event {
     /// The judge asks for a run, described as its mutant and its tests, and gets a result.
     Run(&'static str, RunResult),

@@ -62,9 +62,6 @@ impl Attempts {
 }
 
 fn red_baseline(binary: &TestBinary, failure: &RunResult) -> Error {
-    if failure.output.contains("no space left on device") {
-        return Error::disk_full(&binary.workspace.slot.temporary);
-    }
     let name = &binary.name;
     let what = failure
         .failing_test()

@@ -50,7 +50,8 @@ impl ProbedSuite {
                 "raise the limit, or remove it to have one worked out from the tests",
             ));
         }
-        warnings.iter().for_each(|warning| revision.events.warn(warning.clone()));
+        let weakness = revision.runner.isolation_warning(&suite.binary.program);
+        warnings.iter().cloned().chain(weakness).for_each(|warning| revision.events.warn(warning));
         Ok(Self { suite, warnings, cache: None, is_from_cache: false, digests: OnceCell::new() })
     }
 }

@@ -64,8 +64,7 @@ pub async fn probe(
         .join(format!("{}.opens", files::short_digest(&package.import_path)));
     let mut plain = None;
     for _ in 0..MOST_ROUNDS {
-        let Some(mut spec) = probe.watched_spec(Some(format!("-test.testlogfile={opens}")), Vec::new())
-        else {
+        let Some(mut spec) = probe.watched_spec(Some(format!("-test.testlogfile={opens}"))) else {
             break;
         };
         spec.track_reads = true;
@@ -77,7 +76,7 @@ pub async fn probe(
             }
             let log = std::fs::read(&opens).unwrap_or_default();
             probe.blind_spots.opens_go_files =
-                opens_go_files(&String::from_utf8_lossy(&log), &revision.workspace.slot.temporary);
+                opens_go_files(&String::from_utf8_lossy(&log), |path| revision.workspace.is_temporary(path));
             return probe.finish_with_guards(pass, failures, plain.map(|(pass, _)| pass)).await;
         }
         if plain.is_none() {
@@ -96,12 +95,11 @@ pub async fn probe(
 
 impl Probe<'_> {
     /// `None` if the package compiles only without guards.
-    fn watched_spec(&self, flag: Option<String>, turns: Vec<NameHash>) -> Option<ProcessSpec<'_>> {
+    fn watched_spec(&self, flag: Option<String>) -> Option<ProcessSpec<'_>> {
         let left_out = self.blind_spots.upset_by_guards.iter().map(|name| NameHash::of(name)).collect();
         let orders = Orders {
             is_watching: true,
             left_out,
-            turns,
             ranges: self.revision.guards.all_ranges.clone(),
             ..Orders::default()
         };
@@ -235,13 +233,8 @@ impl Probe<'_> {
             wall => (SEARCH_FOR_FLAKINESS.div_duration_f32(wall) as usize)
                 .clamp(1 + usize::from(effects.is_external()), 8),
         };
-        let services = match effects.is_external() {
-            _ if baseline.may_serve_from_its_start() => ServiceUse::Exclusive,
-            true => ServiceUse::Shared,
-            false => ServiceUse::None,
-        };
-        let turns = baseline.on_fixed_ports().map(|test| test.name_hash()).collect();
-        let spec = self.watched_spec(None, turns).expect("it has run with guards");
+        let services = if effects.is_external() { ServiceUse::Shared } else { ServiceUse::None };
+        let spec = self.watched_spec(None).expect("it has run with guards");
         let repeats = repeats.max(self.revision.workspace.settings.baseline_runs.into());
         try_join_all((0..repeats).map(|_| run_unmutated(&self.binary, &spec, services))).await
     }
@@ -276,18 +269,18 @@ fn embedded_sources(revision: &Revision, binary: &TestBinary) -> BTreeSet<String
 
 /// The watch on the tree covers only files with guards, since builds open the others meanwhile. This log is the
 /// one that `go test` keys its own cache on. A test that writes a program of its own opens none of the module's.
-fn opens_go_files(log: &str, temporary: &Utf8Path) -> bool {
+fn opens_go_files(log: &str, is_temporary: impl Fn(&Utf8Path) -> bool) -> bool {
     let mut opened = log.lines().filter_map(|line| line.strip_prefix("open "));
-    opened.any(|path| {
-        path.ends_with(".go") && !is_test_data(path) && !Utf8Path::new(path).starts_with(temporary)
-    })
+    opened.any(|path| path.ends_with(".go") && !is_test_data(path) && !is_temporary(path.into()))
 }
 
 #[cfg(test)]
 mod tests {
     #[test]
     fn fixtures_and_temporary_files_are_not_the_module_s_go_files() {
-        let opens = |line: &str| super::opens_go_files(&format!("# test log\n{line}\n"), "/t".as_ref());
+        let opens = |line: &str| {
+            super::opens_go_files(&format!("# test log\n{line}\n"), |path| path.starts_with("/t"))
+        };
         assert!(opens("open ../api/a.go") && opens("open /tree/a.go"));
         assert!(
             !["open /t/0/main.go", "open testdata/a.go", "open a.txt", "stat a.go"].into_iter().any(opens)

@@ -11,6 +11,7 @@ use crate::cache::digest::Digest;
 use crate::error::{Result, Warning};
 use crate::go::packages::Package;
 use crate::instrument::Effects;
+use crate::runner::Needs;
 use crate::session::blind_spots::{BlindSpots, HiddenReach};
 use crate::session::probe::ProbedSuite;
 use crate::session::revision::Revision;
@@ -27,6 +28,7 @@ struct Stored {
     watched: BTreeSet<String>,
     reads_shared_tree: bool,
     spares_initialisers: bool,
+    needs: Needs,
 }
 
 impl ProbedSuite {
@@ -41,6 +43,7 @@ impl ProbedSuite {
         let Some((stored, baseline)) = cache.probe().filter(holds) else { return Ok(None) };
         let mut binary = revision.binary_of(package);
         binary.program.reads_shared_tree.set(stored.reads_shared_tree);
+        binary.program.needs.replace(stored.needs);
         if stored.spares_initialisers {
             binary.program.overlay = revision.guards.sparing_initialisers(&binary.name)?;
         }
@@ -101,6 +104,7 @@ impl ProbedSuite {
                 .cloned()
                 .collect(),
             reads_shared_tree: suite.binary.program.reads_shared_tree.get(),
+            needs: suite.binary.program.needs.borrow().clone(),
             spares_initialisers: suite.binary.program.overlay.is_some(),
         };
         cache.keep_probe(&(stored, &suite.baseline));
