@@ -80,6 +80,7 @@ impl Level {
 
 /// The directories that matter to isolation. No path has a link in it.
 #[derive(Clone, Default)]
+#[cfg_attr(not(target_os = "linux"), allow(dead_code, reason = "some matter only to namespaces"))]
 pub struct Places {
     /// For the sandboxes' own files, on the same disk as the test binaries.
     pub state: Utf8PathBuf,

@@ -19,6 +19,8 @@ use crate::process::Job;
 pub struct Conditions<'a> {
     pub level: Level,
     pub has_mutant: bool,
+    /// The tests have passed in their own network, so nothing is learnt by watching where they connect.
+    pub is_known: bool,
     /// What the tests have changed with no mutant.
     pub usual: &'a Writes,
     /// Ports that the process is known to need, and owns from the start.

@@ -84,9 +84,9 @@ impl Runner {
                 .env(&extras.environment)
                 .env(&self.launcher.variables(spec, &lease, number, &record.path)?);
         let (job, occupied) = {
-            let usual = &spec.program.needs.borrow().writes;
-            let conditions =
-                Conditions { level, has_mutant: spec.has_mutant(), usual, ports: &setting.ports };
+            let (needs, has_mutant) = (spec.program.needs.borrow(), spec.has_mutant());
+            let (usual, is_known) = (&needs.writes, needs.is_settled);
+            let conditions = Conditions { level, has_mutant, is_known, usual, ports: &setting.ports };
             sandbox.admit(&workspace.isolation, job, &conditions)?
         };
         if !setting.ports.is_empty() && occupied.is_void() {

@@ -17,7 +17,7 @@ pub struct Needs {
     pub(super) level: Option<Level>,
     pub(super) writes: Writes,
     /// They have passed, so a later failure is not the isolation's doing.
-    is_settled: bool,
+    pub(super) is_settled: bool,
     /// The tests that do no better without isolation.
     #[serde(skip)]
     compared: BTreeSet<Option<String>>,

@@ -102,7 +102,7 @@ fn can_watch_sockets() -> bool {
             Ok(UdpSocket::bind("127.0.0.1:0").is_err_and(|error| error.kind() == io::ErrorKind::AddrInUse))
         })
     };
-    scope.trim() < "2" && SocketWatch::new(|_, _| false).and_then(is_refused).unwrap_or(false)
+    scope.trim() < "2" && SocketWatch::new(&[Use::Bind], |_, _| false).and_then(is_refused).unwrap_or(false)
 }
 
 /// Unmounting waits for every CPU, which the engine need not do.
@@ -199,9 +199,9 @@ fn watch_sockets(
 ) -> Option<io::Result<SocketWatch>> {
     let (claims, sightings, servers) = (claims.clone(), sightings.clone(), kernel.servers.clone());
     if conditions.level == Level::OwnNetwork {
-        return (!conditions.has_mutant).then(|| {
-            SocketWatch::new(move |usage, address| {
-                if usage == Use::Connect && servers.may_answer(address) {
+        return (!conditions.has_mutant && !conditions.is_known).then(|| {
+            SocketWatch::new(&[Use::Connect], move |_, address| {
+                if servers.may_answer(address) {
                     sightings.outside.get_or_init(|| address);
                 }
                 true
@@ -219,5 +219,5 @@ fn watch_sockets(
         }
         !clashes
     };
-    kernel.can_watch_sockets.then(|| SocketWatch::new(permits))
+    kernel.can_watch_sockets.then(|| SocketWatch::new(&[Use::Bind, Use::Connect], permits))
 }

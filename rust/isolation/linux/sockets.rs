@@ -12,47 +12,49 @@ use crate::process::checked;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Use {
-    Bind,
-    Connect,
+    Bind = libc::SYS_bind as isize,
+    Connect = libc::SYS_connect as isize,
 }
 
 /// Ready to watch the child that calls [`Self::apply`].
-pub struct SocketWatch(Sender<OwnedFd>);
+pub struct SocketWatch {
+    uses: &'static [Use],
+    to_thread: Sender<OwnedFd>,
+}
 
 impl SocketWatch {
     /// A call fails unless `permits` agrees. That runs on a thread of its own until the tree has
     /// ended, so no test waits for whatever else the engine is doing.
-    pub fn new(mut permits: impl FnMut(Use, SocketAddr) -> bool + Send + 'static) -> io::Result<Self> {
-        let (sender, receiver) = channel::<OwnedFd>();
+    pub fn new(
+        uses: &'static [Use],
+        mut permits: impl FnMut(Use, SocketAddr) -> bool + Send + 'static,
+    ) -> io::Result<Self> {
+        let (to_thread, receiver) = channel::<OwnedFd>();
         std::thread::Builder::new().spawn(move || {
             let Ok(listener) = receiver.recv() else { return };
+            // From Linux 6.6, the caller then hands its CPU to this thread, so a busy machine delays it less.
+            const SYNC_WAKE_UP: libc::c_ulong = 1;
+            // SAFETY: the request takes a number.
+            unsafe { libc::ioctl(listener.as_raw_fd(), libc::SECCOMP_IOCTL_NOTIF_SET_FLAGS, SYNC_WAKE_UP) };
             while has_a_call(&listener) {
                 // This fails only if the caller was interrupted or killed meanwhile.
                 let _ = answer(&listener, &mut permits);
             }
         })?;
-        Ok(Self(sender))
+        Ok(Self { uses, to_thread })
     }
 
     /// The calling process must be a child.
     pub fn apply(&self) -> io::Result<()> {
-        let step = |code: u32, k: u32, skipped_if_equal| libc::sock_filter {
-            code: code as u16,
-            jt: skipped_if_equal,
-            jf: 0,
-            k,
-        };
-        let mut steps = [
-            step(
-                libc::BPF_LD | libc::BPF_W | libc::BPF_ABS,
-                std::mem::offset_of!(libc::seccomp_data, nr) as u32,
-                0,
-            ),
-            step(libc::BPF_JMP | libc::BPF_JEQ, libc::SYS_bind as u32, 2),
-            step(libc::BPF_JMP | libc::BPF_JEQ, libc::SYS_connect as u32, 1),
-            step(libc::BPF_RET, libc::SECCOMP_RET_ALLOW, 0),
-            step(libc::BPF_RET, libc::SECCOMP_RET_USER_NOTIF, 0),
-        ];
+        let step = |code: u32, k: u32, jf| libc::sock_filter { code: code as u16, jt: 0, jf, k };
+        let number = std::mem::offset_of!(libc::seccomp_data, nr) as u32;
+        let mut steps = vec![step(libc::BPF_LD | libc::BPF_W | libc::BPF_ABS, number, 0)];
+        for &usage in self.uses {
+            // Any other call jumps over the step that follows.
+            steps.push(step(libc::BPF_JMP | libc::BPF_JEQ, usage as u32, 1));
+            steps.push(step(libc::BPF_RET, libc::SECCOMP_RET_USER_NOTIF, 0));
+        }
+        steps.push(step(libc::BPF_RET, libc::SECCOMP_RET_ALLOW, 0));
         let filter = libc::sock_fprog { len: steps.len() as u16, filter: steps.as_mut_ptr() };
         // Without the second flag, kernels before 5.16 slow a filtered process down against Spectre.
         let flags = libc::SECCOMP_FILTER_FLAG_NEW_LISTENER | libc::SECCOMP_FILTER_FLAG_SPEC_ALLOW;
@@ -62,7 +64,7 @@ impl SocketWatch {
                 libc::syscall(libc::SYS_seccomp, libc::SECCOMP_SET_MODE_FILTER, flags, &raw const filter);
             OwnedFd::from_raw_fd(checked(listener)? as i32)
         };
-        self.0.send(listener).map_err(io::Error::other)
+        self.to_thread.send(listener).map_err(io::Error::other)
     }
 }
 
@@ -80,7 +82,7 @@ fn answer(listener: &OwnedFd, permits: &mut impl FnMut(Use, SocketAddr) -> bool)
         checked(libc::ioctl(listener.as_raw_fd(), libc::SECCOMP_IOCTL_NOTIF_RECV, &mut call))?;
         call
     };
-    let (usage, refusal) = match call.data.nr == libc::SYS_bind as i32 {
+    let (usage, refusal) = match call.data.nr == Use::Bind as i32 {
         true => (Use::Bind, libc::EADDRINUSE),
         false => (Use::Connect, libc::ECONNREFUSED),
     };
