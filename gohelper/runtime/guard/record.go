@@ -50,16 +50,14 @@ type Header struct {
 	MaxStackMiB uint32
 	Stopping    uint32
 	LogLength   uint32
-	// Waiting is not zero while a test waits for its turn, which counts against no budget.
-	Waiting uint32
 
-	RangeCount, OnlyCount, LeftOutCount, TurnCount, RepeatCount uint32
+	RangeCount, OnlyCount, LeftOutCount, RepeatCount uint32
 
 	// FingerprintTime is the nanoseconds spent on fingerprints, which count for no test.
 	FingerprintTime int64
 	SettingsLength  uint32
 
-	_ [4096 - 84]byte
+	_ [4096 - 76]byte
 }
 
 // Name is the 64-bit FNV-1a hash of a test's full name.
@@ -85,8 +83,6 @@ type Record struct {
 	Only [1 << 16]Name
 	// LeftOut lists the tests, subtests and specs that skip themselves as they begin, sorted.
 	LeftOut [1 << 16]Name
-	// Turns lists the tests that only one process at a time may be in, sorted.
-	Turns   [1 << 16]Name
 	Repeats [1 << 12]Repeat
 	// Settings holds flags to set as the first test begins, each name=value on one line.
 	Settings [1 << 16]byte

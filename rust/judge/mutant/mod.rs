@@ -50,7 +50,7 @@ enum State {
     /// These tests failed with the mutant, and have never been seen to pass without the others.
     TryingWithoutIt(TestSet, Rc<RunResult>),
     /// Some tests passed with the mutant and left these states. They run without it.
-    ComparingState(Vec<u64>),
+    ComparingFingerprints(Vec<u64>),
     /// The killer runs again after the earlier tests that the mutant infects.
     TryingAfterEarlier(KillClaim),
     InPool {
@@ -118,6 +118,10 @@ impl Judge {
     }
 
     pub fn step(&mut self, result: Rc<RunResult>, known: &mut Knowledge) -> Step {
+        if let Some(path) = &result.refused {
+            let why = format!("it was kept from changing {path}, which the tests leave alone without it");
+            return Step::Done(Finding::Doubtful(why, result));
+        }
         if result.passed() && result.log.stopped {
             known.health.must_run_to_the_end = true;
             return self.restart(result, known);
@@ -127,7 +131,7 @@ impl Judge {
             State::TryingWithoutIt(tests, failure) => {
                 self.after_group_without_it(tests, failure, &result, known)
             }
-            State::ComparingState(states) => self.after_comparing_state(&states, &result, known),
+            State::ComparingFingerprints(states) => self.after_comparing_state(&states, &result, known),
             State::TryingAfterEarlier(claim) => self.after_earlier_tests(claim, result, known),
             State::ControlAheadOfWhole(test) => {
                 self.run_whole(passes_in_part(&result, known).then_some(test))

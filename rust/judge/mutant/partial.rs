@@ -90,7 +90,7 @@ impl Judge {
             if !self.may_claim_survival() || states.is_empty() && !tests.iter().any(usually_changes_state) {
                 return self.try_next_group(known);
             }
-            self.state = State::ComparingState(states);
+            self.state = State::ComparingFingerprints(states);
             return Step::Run(control_apart(
                 "to see whether the mutant changed what these tests leave",
                 tests,
