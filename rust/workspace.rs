@@ -213,7 +213,10 @@ fn places(root: &Utf8Path, toolchain: &Toolchain, slot: &Slot, scratch: &Path) -
     read_only.iter().try_for_each(files::create_directory)?;
     let mut writable = Places::named_writable()?;
     writable.push(slot.directory.clone());
-    writable.extend(files::canonical(&go.gocache));
+    // On a new machine the go command has yet to make it. Its value may also be `off`.
+    if go.gocache.is_absolute() && files::create_directory(&go.gocache).is_ok() {
+        writable.push(files::canonical(&go.gocache)?);
+    }
     Ok(Places {
         state: slot.sandboxes(),
         scratch: slot.temporary.clone(),

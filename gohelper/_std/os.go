@@ -17,6 +17,7 @@ import (
 const (
 	goMutantsTree     = 'T' // Anything may change at or below this path.
 	goMutantsExact    = 'E' // This path may change.
+	goMutantsAdjust   = 'A' // This directory's mode, owner and times may change.
 	goMutantsParent   = 'P' // New entries may be made in this directory.
 	goMutantsLearning = 'L' // No mutant is active, so all is permitted and noted.
 	goMutantsClaims   = 'C' // This directory holds the claims on ports.
@@ -24,10 +25,11 @@ const (
 
 // Notes, which processes append.
 const (
-	goMutantsCreated = 'c'
-	goMutantsChanged = 'e'
-	goMutantsRefused = 'r'
-	goMutantsClashed = 'p'
+	goMutantsCreated  = 'c'
+	goMutantsChanged  = 'e'
+	goMutantsAdjusted = 'a'
+	goMutantsRefused  = 'r'
+	goMutantsClashed  = 'p'
 )
 
 // What a function does to a path.
@@ -145,9 +147,17 @@ func goMutantsCheck(name string, effect int) error {
 	if goMutantsIsBelow(path, rules[goMutantsTree]) || goMutantsIsAmong(path, rules[goMutantsExact]) {
 		return nil
 	}
+	// A name such as /dev/stderr can lead to a pipe that has no path.
+	if found, err := statNolog(name); err == nil && effect&goMutantsFollows != 0 && !found.IsDir() && !found.Mode().IsRegular() {
+		return nil
+	}
 	parent, note := filepathlite.Dir(path), byte(goMutantsChanged)
 	if found, err := lstatNolog(path); err == nil {
-		if effect&goMutantsAlters == 0 || effect&goMutantsFollows != 0 && found.Mode()&(ModeDevice|ModeNamedPipe) != 0 {
+		// That a test sets a directory's mode must not let its mutants remove the directory.
+		if found.IsDir() && effect&goMutantsFollows != 0 {
+			note = goMutantsAdjusted
+		}
+		if effect&goMutantsAlters == 0 || note == goMutantsAdjusted && goMutantsIsAmong(path, rules[goMutantsAdjust]) {
 			return nil
 		}
 	} else if above, err := statNolog(parent); err != nil || !above.IsDir() || effect&goMutantsCreates == 0 {

@@ -17,6 +17,8 @@ pub const VARIABLE: &str = "GO_MUTANTS_JOURNAL";
 pub struct Writes {
     pub created: BTreeSet<Utf8PathBuf>,
     pub changed: BTreeSet<Utf8PathBuf>,
+    /// Directories of which only the mode, owner or times were set.
+    adjusted: BTreeSet<Utf8PathBuf>,
 }
 
 impl Writes {
@@ -25,11 +27,12 @@ impl Writes {
         self.created.iter().filter_map(|path| path.parent()).collect()
     }
 
-    /// Says whether that permits more than before.
+    /// Says whether Landlock has to permit more than before.
     pub fn add(&mut self, other: &Self) -> bool {
         let before = (self.parents().len(), self.changed.len());
         self.created.extend(other.created.iter().cloned());
         self.changed.extend(other.changed.iter().cloned());
+        self.adjusted.extend(other.adjusted.iter().cloned());
         before != (self.parents().len(), self.changed.len())
     }
 }
@@ -56,6 +59,7 @@ pub fn begin(file: &Path, rules: &Rules) -> Result<()> {
     let trees = rules.own.iter().chain(&rules.usual.created).map(Utf8PathBuf::as_path).chain(rules.claims);
     let entries = (trees.map(|path| ('T', path)))
         .chain(rules.usual.changed.iter().map(|path| ('E', path.as_path())))
+        .chain(rules.usual.adjusted.iter().map(|path| ('A', path.as_path())))
         .chain(rules.usual.parents().into_iter().map(|path| ('P', path)))
         .chain(rules.is_learning.then_some(('L', "".into())))
         .chain(rules.claims.map(|path| ('C', path)));
@@ -80,6 +84,7 @@ pub fn read(file: &Path) -> Notes {
         match kind {
             "c" => drop(notes.writes.created.insert(text.into())),
             "e" => drop(notes.writes.changed.insert(text.into())),
+            "a" => drop(notes.writes.adjusted.insert(text.into())),
             "r" => drop(notes.refused.get_or_insert_with(|| text.into())),
             "p" => notes.clashed = notes.clashed.or(text.parse().ok()),
             _ => {}

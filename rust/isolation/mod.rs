@@ -133,7 +133,6 @@ pub struct Isolation {
 impl Isolation {
     pub fn find(places: Places, permitted: Level) -> Result<Self> {
         files::empty(&places.state)?;
-        files::create_directory(places.claims())?;
         let (kernel, mut levels) = Kernel::find(&places, permitted)?;
         levels.extend([Level::Portable, Level::SharedTemporary]);
         Ok(Self { places, kernel, levels, guards: BTreeMap::new(), guards_flag: None })

@@ -72,6 +72,7 @@ impl Sandbox {
             directory: places.claims().into(),
             owner: places.state.join(format!("{worker}.journal")).into(),
         };
+        files::create_directory(&claims.directory)?;
         files::write(&claims.owner, "")?;
         // Where changes are real, the directory to mount it on would be left behind.
         let is_real = places.writable.iter().any(|top| places.builds.starts_with(top));

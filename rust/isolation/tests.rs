@@ -33,6 +33,8 @@ func main() {
 			err = os.WriteFile(target, []byte("new"), 0o600)
 		case "remove":
 			err = os.RemoveAll(target)
+		case "chmod":
+			err = os.Chmod(target, 0o755)
 		case "move":
 			err = os.Rename(target, os.TempDir()+"/moved")
 		case "root":
@@ -253,17 +255,17 @@ async fn the_guards_refuse_what_the_tests_do_not_do_without_a_mutant() {
             "{attempt}"
         );
     }
-    let harmless = "./try write=kept write=$TMPDIR/left write=/dev/null remove=$HOME/none remove=link write=$HOME/no/such";
+    let harmless = "./try write=kept write=$TMPDIR/left write=/dev/stdout remove=$HOME/none remove=link write=$HOME/no/such";
     let (output, observed) = machine.run(sandbox, harmless).await;
-    assert_eq!((output.as_str(), observed.refused), ("true true true true true false", None));
+    assert_eq!((output.as_str(), observed.refused), ("true true newtrue true true false", None));
     machine.assert_home_is_intact();
 
     let (_, unmutated) =
-        machine.start(sandbox, Level::Portable, false, "./try write=$HOME/archive/log1").await;
+        machine.start(sandbox, Level::Portable, false, "./try write=$HOME/archive/log1 chmod=$HOME").await;
     let writes = unmutated.finish(None).writes;
     assert!(machine.usual.add(&writes));
-    let again = "./try write=$HOME/archive/log1 write=$HOME/archive/log2 write=$HOME/archive/2017";
-    assert_eq!(machine.run(sandbox, again).await.0, "true true false");
+    let again = "./try write=$HOME/archive/log1 write=$HOME/archive/log2 write=$HOME/archive/2017 chmod=$HOME remove=$HOME";
+    assert_eq!(machine.run(sandbox, again).await.0, "true true false true false");
     assert!(!machine.home.join("archive/log2").exists());
 }
 

@@ -50,9 +50,9 @@ impl Runner {
     /// Runs a process in the isolation that its program needs, and finds that out if it is not known.
     pub async fn run(&self, spec: &ProcessSpec<'_>, turn: &Turn) -> Result<RunResult> {
         let (needs, level) = (&spec.program.needs, self.level_for(spec));
-        let writes_before = needs.borrow().writes.clone();
+        let writes_before = (!spec.has_mutant()).then(|| needs.borrow().writes.clone());
         let result = self.run_at(spec, level, turn).await?;
-        if spec.has_mutant() {
+        let Some(mut writes_before) = writes_before else {
             // Nothing has shown yet whether the tests make that write anyway.
             let may_be_usual =
                 result.refused.is_some() && needs.borrow().lacks_baseline && spec.edit.is_none();
@@ -62,12 +62,12 @@ impl Runner {
                 return self.run_at(spec, self.level_for(spec), turn).await;
             }
             return Ok(result);
-        }
+        };
         if needs.borrow().is_settled {
             return Ok(result);
         }
         // Landlock has refused these writes, and will permit them from now on.
-        let was_hindered = level == Level::Landlock && writes_before.clone().add(&needs.borrow().writes);
+        let was_hindered = level == Level::Landlock && writes_before.add(&needs.borrow().writes);
         let result = self.compare_levels(spec, result, was_hindered, turn).await?;
         let mut needs = needs.borrow_mut();
         needs.is_settled = result.passed() && !needs.lacks_baseline;

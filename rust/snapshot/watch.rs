@@ -53,6 +53,8 @@ impl Watch {
         for path in &self.activity.changed {
             self.tree.restore(path)?;
         }
+        // Nothing watches the top of the copy, which a mutant can remove with a directory above it.
+        self.activity.overflowed |= !self.tree.locate("/".into()).exists();
         if self.activity.overflowed {
             self.tree.sync()?;
         }

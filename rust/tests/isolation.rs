@@ -260,19 +260,59 @@ fn a_toolchain_in_the_module_cache_gets_its_guards_too() {
     assert_survived_or_refused(&project, "portable", &report, 1);
 }
 
-#[test]
-fn a_mutant_that_writes_without_end_is_stopped_and_the_run_goes_on() {
+/// With no limit on time, only the limit on size can stop the first of its two mutants.
+const FLOOD: &str =
+    "run --json --report none --cache off --timeout 10m --operator add-assign-to-sub-assign,add-to-sub";
+
+fn flood() -> Project {
     let pad = "package m\n\nimport \"os\"\n\nfunc Pad(file *os.File, size int) {\n\tblock := make([]byte, 1<<20)\n\
                \tfor n := 0; n < size; n += len(block) {\n\t\tfile.Write(block)\n\t}\n}\n";
     let test = "file, _ := os.Create(t.TempDir() + \"/file\")\n\tPad(file, 1)";
-    let project = Project::new(&[GO_MOD, SUM, ("pad.go", pad), (SUM_TEST.0, &sum_test_after("os", test))]);
-    for means in [means()[0], "portable"] {
-        // With no limit on time, only the limit on size can stop it.
-        let args = format!("{RUN} --timeout 10m --operator add-assign-to-sub-assign --operator add-to-sub");
-        let report = finish(&mut isolated(&project, means, &args)).document();
-        assert_eq!(outcomes(&report), ["killed"; 2], "{means}");
-        assert!(report["mutants"][0]["detail"].as_str().unwrap().contains("wrote over"), "{report:#}");
+    Project::new(&[GO_MOD, SUM, ("pad.go", pad), (SUM_TEST.0, &sum_test_after("os", test))])
+}
+
+#[track_caller]
+fn assert_flood_was_stopped(run: &mut Command) {
+    let report = finish(run).document();
+    assert_eq!(outcomes(&report), ["killed"; 2]);
+    assert!(column(&report["mutants"], "detail")[0].contains("wrote over"), "{report:#}");
+}
+
+#[test]
+fn a_mutant_that_writes_without_end_is_stopped_and_the_run_goes_on() {
+    assert_flood_was_stopped(&mut flood().command(FLOOD));
+}
+
+#[test]
+fn it_is_stopped_on_a_small_disk_too() {
+    if !Command::new("unshare").args(["-Urm", "true"]).status().is_ok_and(|status| status.success()) {
+        return eprintln!("this machine does not let a test mount a small disk");
     }
+    let project = flood();
+    let run = isolated(&project, "portable", FLOOD);
+    let mut on_a_small_disk = Command::new("unshare");
+    on_a_small_disk.args([
+        "-Urm",
+        "sh",
+        "-c",
+        r#"mount -t tmpfs -o size=128m tmpfs "$TMPDIR" && exec "$@""#,
+        "-",
+    ]);
+    on_a_small_disk.arg(run.get_program()).args(run.get_args()).current_dir(&project.directory);
+    on_a_small_disk.envs(run.get_envs().filter_map(|(name, value)| Some((name, value?))));
+    assert_flood_was_stopped(on_a_small_disk.env("TMPDIR", &project.outside));
+}
+
+#[test]
+fn a_run_outlasts_a_mutant_that_deletes_the_directory_which_holds_its_cache() {
+    let project = notes();
+    project.write("notes.go", &NOTES.replace("path(\"archive\")", "path(\"\")"));
+    project.write("sum/sum.go", SUM.1);
+    project.write("sum/sum_test.go", SUM_TEST.1);
+    let cache = crate::support::private_cache(&project);
+    let mut run = isolated(&project, means()[0], &format!("{RUN} --jobs 1 --operator neq-to-eq,add-to-sub"));
+    assert_eq!(outcomes(&finish(run.env("GO_MUTANTS_CACHE_DIR", cache)).document())[1], "killed");
+    assert!(project.outside.join("archive/2017").exists());
 }
 
 #[test]
