@@ -20,6 +20,7 @@ pub struct Conditions<'a> {
     pub level: Level,
     pub has_mutant: bool,
     /// The tests have passed in their own network, so nothing is learnt by watching where they connect.
+    #[cfg_attr(not(target_os = "linux"), allow(dead_code, reason = "only Linux can watch"))]
     pub is_known: bool,
     /// What the tests have changed with no mutant.
     pub usual: &'a Writes,
