@@ -19,9 +19,9 @@ use crate::process::Job;
 pub struct Conditions<'a> {
     pub level: Level,
     pub has_mutant: bool,
-    /// The tests have passed in their own network, so nothing is learnt by watching where they connect.
+    /// Whether the kernel is to show its sockets, which costs about half a millisecond.
     #[cfg_attr(not(target_os = "linux"), allow(dead_code, reason = "only Linux can watch"))]
-    pub is_known: bool,
+    pub watches_sockets: bool,
     /// What the tests have changed with no mutant.
     pub usual: &'a Writes,
     /// Ports that the process is known to need, and owns from the start.

@@ -118,8 +118,13 @@ impl Machine {
         let temporary = sandbox.temporary(level).unwrap_or(&self.isolation.places.temporary);
         let environment = [variable("HOME", &self.home), variable("TMPDIR", temporary)];
         let job = Job::new("/bin/sh", &self.tree()).args(["-c", script]).env(&environment);
-        let conditions =
-            Conditions { level, has_mutant, is_known: false, usual: &self.usual, ports: &BTreeSet::new() };
+        let conditions = Conditions {
+            level,
+            has_mutant,
+            watches_sockets: true,
+            usual: &self.usual,
+            ports: &BTreeSet::new(),
+        };
         let (job, occupied) = sandbox.admit(&self.isolation, job, &conditions).unwrap();
         let finished = job.supervise(|_, _| None::<()>).await.unwrap();
         assert!(matches!(finished.exit, Ok(Exit::Code(_))));

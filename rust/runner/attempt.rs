@@ -85,8 +85,10 @@ impl Runner {
                 .env(&self.launcher.variables(spec, &lease, number, &record.path)?);
         let (job, occupied) = {
             let (needs, has_mutant) = (spec.program.needs.borrow(), spec.has_mutant());
-            let (usual, is_known) = (&needs.writes, needs.is_settled);
-            let conditions = Conditions { level, has_mutant, is_known, usual, ports: &setting.ports };
+            // In a network of its own there is nothing to see once the tests are known to need no other.
+            let is_known = level == Level::OwnNetwork && (has_mutant || needs.is_settled);
+            let (usual, watches_sockets) = (&needs.writes, spec.program.may_use_sockets && !is_known);
+            let conditions = Conditions { level, has_mutant, watches_sockets, usual, ports: &setting.ports };
             sandbox.admit(&workspace.isolation, job, &conditions)?
         };
         if !setting.ports.is_empty() && occupied.is_void() {

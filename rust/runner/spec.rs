@@ -21,6 +21,7 @@ pub struct Program {
     /// The user's directory in whose copy it runs.
     pub directory: Utf8PathBuf,
     pub may_start_programs: bool,
+    pub(super) may_use_sockets: bool,
     /// It builds the tests itself, in the tree that it runs in.
     pub(super) is_command: bool,
     pub(super) tree_use: Cell<TreeUse>,
@@ -37,6 +38,7 @@ impl Program {
             name: name.into(),
             directory,
             may_start_programs,
+            may_use_sockets: true,
             is_command: false,
             tree_use: Cell::default(),
             needs: RefCell::default(),
@@ -48,7 +50,12 @@ impl Program {
     /// `linked` is all that the package's test binary holds.
     pub fn of_package(workspace: &Workspace, package: &Package, linked: &[&Package]) -> Self {
         let directory = workspace.original(&package.relative_dir);
-        Self::new(&package.import_path, directory, may_start_programs(linked, package))
+        let program = Self::new(&package.import_path, directory, may_start_programs(linked, package));
+        let has_sockets = |one: &&Package| one.import_path == "net" || !one.cgo_files.is_empty();
+        let may_use_sockets = program.may_start_programs
+            || linked.iter().any(has_sockets)
+            || !workspace.command.launcher.is_empty();
+        Self { may_use_sockets, ..program }
     }
 
     pub fn command(workspace: &Workspace) -> Self {

@@ -199,7 +199,7 @@ fn watch_sockets(
 ) -> Option<io::Result<SocketWatch>> {
     let (claims, sightings, servers) = (claims.clone(), sightings.clone(), kernel.servers.clone());
     if conditions.level == Level::OwnNetwork {
-        return (!conditions.has_mutant && !conditions.is_known).then(|| {
+        return conditions.watches_sockets.then(|| {
             SocketWatch::new(&[Use::Connect], move |_, address| {
                 if servers.may_answer(address) {
                     sightings.outside.get_or_init(|| address);
@@ -219,5 +219,6 @@ fn watch_sockets(
         }
         !clashes
     };
-    kernel.can_watch_sockets.then(|| SocketWatch::new(&[Use::Bind, Use::Connect], permits))
+    (kernel.can_watch_sockets && conditions.watches_sockets)
+        .then(|| SocketWatch::new(&[Use::Bind, Use::Connect], permits))
 }
