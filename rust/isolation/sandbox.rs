@@ -19,8 +19,9 @@ use crate::process::Job;
 pub struct Conditions<'a> {
     pub level: Level,
     pub has_mutant: bool,
-    /// The tests have passed in their own network, so nothing is learnt by watching where they connect.
-    pub is_known: bool,
+    /// Whether the kernel is to show its sockets, which costs about half a millisecond.
+    #[cfg_attr(not(target_os = "linux"), allow(dead_code, reason = "only Linux can watch"))]
+    pub watches_sockets: bool,
     /// What the tests have changed with no mutant.
     pub usual: &'a Writes,
     /// Ports that the process is known to need, and owns from the start.
@@ -72,6 +73,7 @@ impl Sandbox {
             directory: places.claims().into(),
             owner: places.state.join(format!("{worker}.journal")).into(),
         };
+        files::create_directory(&claims.directory)?;
         files::write(&claims.owner, "")?;
         // Where changes are real, the directory to mount it on would be left behind.
         let is_real = places.writable.iter().any(|top| places.builds.starts_with(top));
