@@ -59,7 +59,7 @@ impl Workspace {
     /// The temporary directory is made in `scratch`, and the snapshot holds nothing of `left_out`.
     pub async fn open_with(
         settings: Settings,
-        mut toolchain: Toolchain,
+        toolchain: Toolchain,
         scratch: &Path,
         left_out: Option<Utf8PathBuf>,
         when_busy: WhenBusy<'_>,
@@ -99,17 +99,10 @@ impl Workspace {
         let repository = snapshot::enclosing_repository(&root.directory).and_then(Utf8Path::from_path);
         let project = repository.filter(|top| tree.manifest().holds_content(top.as_ref()));
         let root_variables = RootVariables::find(project.unwrap_or(&root.directory), &toolchain.environment);
-        let mut isolation =
+        let isolation =
             Isolation::find(places(&root.directory, &toolchain, &slot, scratch)?, Level::permitted()?)?;
-        if isolation.needs_guards() {
-            let moved = toolchain.leave_module_cache(slot.directory.join("goroot"));
-            if let Err(error) = moved.and_then(|()| isolation.add_guards(&toolchain.env.goroot)) {
-                let message = format!("the writes of mutants are not guarded: {}", error.cause);
-                warnings.push(Warning::new(Code::WeakIsolation, message, error.fix));
-            }
-        }
         let scratch = (scratch != std::env::temp_dir()).then(|| scratch.to_owned());
-        Ok(Self {
+        let mut workspace = Self {
             settings,
             toolchain,
             command,
@@ -120,7 +113,20 @@ impl Workspace {
             scratch,
             root_variables,
             _stand_in,
-        })
+        };
+        if workspace.isolation.needs_guards()
+            && let Err(error) = workspace.guard_writes()
+        {
+            let message = format!("the writes of mutants are not guarded: {}", error.cause);
+            workspace.warnings.push(Warning::new(Code::WeakIsolation, message, error.fix));
+        }
+        Ok(workspace)
+    }
+
+    /// Gives every later build the guards in `os` and `net`.
+    pub fn guard_writes(&mut self) -> Result<()> {
+        self.toolchain.leave_module_cache(self.slot.directory.join("goroot"))?;
+        self.isolation.add_guards(&self.toolchain.env.goroot)
     }
 
     /// The copy of the root.

@@ -17,7 +17,7 @@ import (
 const (
 	goMutantsTree     = 'T' // Anything may change at or below this path.
 	goMutantsExact    = 'E' // This path may change.
-	goMutantsAdjust   = 'A' // This directory's mode, owner and times may change.
+	goMutantsAdjust   = 'A' // This path's mode, owner and times may change.
 	goMutantsParent   = 'P' // New entries may be made in this directory.
 	goMutantsLearning = 'L' // No mutant is active, so all is permitted and noted.
 	goMutantsClaims   = 'C' // This directory holds the claims on ports.
@@ -30,6 +30,7 @@ const (
 	goMutantsAdjusted = 'a'
 	goMutantsRefused  = 'r'
 	goMutantsClashed  = 'p'
+	goMutantsGuarded  = 'g'
 )
 
 // What a function does to a path.
@@ -37,12 +38,21 @@ const (
 	goMutantsFollows = 1 << iota // It acts on what a link leads to.
 	goMutantsCreates             // It makes the path if there is none.
 	goMutantsAlters              // It changes what is there.
+	goMutantsAdjusts             // It changes only the mode, owner or times.
+	goMutantsIfEmpty             // It fails on a directory that has entries.
 )
 
 const goMutantsVariable = "GO_MUTANTS_JOURNAL"
 
 // goMutantsJournal is read before any test can clear the environment.
 var goMutantsJournal, _ = syscall.Getenv(goMutantsVariable)
+
+// A test command can build without the overlay, and only the lack of this note shows that.
+func init() {
+	if goMutantsJournal != "" && goMutantsRules()[goMutantsLearning] != nil {
+		goMutantsNote(goMutantsGuarded, "")
+	}
+}
 
 var goMutantsOnce struct {
 	sync.Once
@@ -153,8 +163,11 @@ func goMutantsCheck(name string, effect int) error {
 	}
 	parent, note := filepathlite.Dir(path), byte(goMutantsChanged)
 	if found, err := lstatNolog(path); err == nil {
-		// That a test sets a directory's mode must not let its mutants remove the directory.
-		if found.IsDir() && effect&goMutantsFollows != 0 {
+		if found.IsDir() && effect&goMutantsIfEmpty != 0 && goMutantsHasEntries(path) {
+			return nil
+		}
+		// That a test sets a path's mode must not let its mutants remove the path.
+		if effect&goMutantsAdjusts != 0 || found.IsDir() && effect&goMutantsFollows != 0 {
 			note = goMutantsAdjusted
 		}
 		if effect&goMutantsAlters == 0 || note == goMutantsAdjusted && goMutantsIsAmong(path, rules[goMutantsAdjust]) {
@@ -176,6 +189,16 @@ func goMutantsCheck(name string, effect int) error {
 	}
 	goMutantsNote(goMutantsRefused, path)
 	return &PathError{Op: "write", Path: name, Err: ErrPermission}
+}
+
+func goMutantsHasEntries(directory string) bool {
+	file, err := openFileNolog(directory, O_RDONLY, 0)
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	names, _ := file.Readdirnames(1)
+	return len(names) > 0
 }
 
 // goMutantsCheckAll is for making a directory and all that are missing above it.

@@ -21,7 +21,7 @@ const ADDED: [(&str, &str); 2] = [
 ];
 
 const ALTERS: &str = "goMutantsAlters";
-const ALTERS_TARGET: &str = "goMutantsAlters|goMutantsFollows";
+const ADJUSTS_TARGET: &str = "goMutantsAlters|goMutantsAdjusts|goMutantsFollows";
 const CREATES: &str = "goMutantsCreates";
 const REPLACES: &str = "goMutantsCreates|goMutantsAlters";
 
@@ -30,17 +30,17 @@ const REPLACES: &str = "goMutantsCreates|goMutantsAlters";
 const EFFECTS: [(&str, &[&str]); 13] = [
     ("OpenFile", &["goMutantsEffectOfOpen(flag)"]),
     ("Mkdir", &[CREATES]),
-    ("Remove", &[ALTERS]),
+    ("Remove", &["goMutantsAlters|goMutantsIfEmpty"]),
     ("RemoveAll", &[ALTERS]),
     ("Rename", &[ALTERS, REPLACES]),
     // A write to the new name would change the old one's content.
     ("Link", &[ALTERS, CREATES]),
     ("Symlink", &["0", CREATES]),
-    ("Truncate", &[ALTERS_TARGET]),
-    ("Chmod", &[ALTERS_TARGET]),
-    ("Chown", &[ALTERS_TARGET]),
-    ("Lchown", &[ALTERS]),
-    ("Chtimes", &[ALTERS_TARGET]),
+    ("Truncate", &["goMutantsAlters|goMutantsFollows"]),
+    ("Chmod", &[ADJUSTS_TARGET]),
+    ("Chown", &[ADJUSTS_TARGET]),
+    ("Lchown", &["goMutantsAlters|goMutantsAdjusts"]),
+    ("Chtimes", &[ADJUSTS_TARGET]),
     ("MkdirAll", &[CREATES]),
 ];
 

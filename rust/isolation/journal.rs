@@ -17,7 +17,7 @@ pub const VARIABLE: &str = "GO_MUTANTS_JOURNAL";
 pub struct Writes {
     pub created: BTreeSet<Utf8PathBuf>,
     pub changed: BTreeSet<Utf8PathBuf>,
-    /// Directories of which only the mode, owner or times were set.
+    /// Paths of which only the mode, owner or times were set.
     adjusted: BTreeSet<Utf8PathBuf>,
 }
 
@@ -49,6 +49,8 @@ pub struct Rules<'a> {
 
 #[derive(Default)]
 pub struct Notes {
+    /// A program that has the guards ran with no mutant.
+    pub saw_guards: bool,
     pub writes: Writes,
     pub refused: Option<Utf8PathBuf>,
     pub clashed: Option<u16>,
@@ -85,6 +87,7 @@ pub fn read(file: &Path) -> Notes {
             "c" => drop(notes.writes.created.insert(text.into())),
             "e" => drop(notes.writes.changed.insert(text.into())),
             "a" => drop(notes.writes.adjusted.insert(text.into())),
+            "g" => notes.saw_guards = true,
             "r" => drop(notes.refused.get_or_insert_with(|| text.into())),
             "p" => notes.clashed = notes.clashed.or(text.parse().ok()),
             _ => {}

@@ -72,7 +72,7 @@ impl Level {
             Self::Namespaces => "namespaces: what tests change is thrown away",
             Self::Landlock => "Landlock: a mutant's writes outside the snapshot are refused",
             Self::Portable | Self::SharedTemporary => {
-                "portable: a mutant's writes outside the snapshot are refused, if Go code makes them"
+                "portable: a mutant's writes outside the snapshot are refused, if they go through package os"
             }
         }
     }
@@ -149,7 +149,16 @@ impl Isolation {
 
     /// Whether two processes at a level are kept from each other's temporary files and ports.
     pub fn keeps_apart(&self, level: Level) -> bool {
-        level < Level::SharedTemporary && (self.kernel.sees_ports_at(level) || !self.guards.is_empty())
+        level < Level::SharedTemporary && (self.kernel.sees_ports_at(level) || self.has_guards())
+    }
+
+    pub fn has_guards(&self) -> bool {
+        !self.guards.is_empty()
+    }
+
+    /// Whether the user has named a whole file system as one in which writes are real.
+    pub fn is_waived(&self) -> bool {
+        self.places.writable.iter().any(|path| path.parent().is_none())
     }
 
     pub fn add_guards(&mut self, goroot: &Utf8Path) -> Result<()> {

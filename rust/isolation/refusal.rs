@@ -26,6 +26,12 @@ pub fn refused_path(level: Level, output: &str, is_own: impl Fn(&Utf8Path) -> bo
     if !reasons.iter().any(|reason| lowered.contains(reason)) {
         return None;
     }
+    // Each of a process's own directories is a mount, so this fails even between two of them.
+    static ACROSS_MOUNTS: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"(\S+): [Ii]nvalid cross-device link").unwrap());
+    if let Some(found) = ACROSS_MOUNTS.captures(output).filter(|_| level.has_namespaces()) {
+        return Some(found[1].into());
+    }
     let failures = FAILURE.captures_iter(output);
     let refused =
         failures.filter(|found| reasons.iter().any(|reason| found[2].to_lowercase().starts_with(reason)));

@@ -40,6 +40,8 @@ pub(super) struct Sighted {
 /// What isolation did to a process.
 #[derive(Debug, Default)]
 pub struct Observed {
+    /// A program that has the guards in `os` ran with no mutant.
+    pub saw_guards: bool,
     /// A write that failed only because of the isolation.
     pub refused: Option<Utf8PathBuf>,
     /// It looked for a server that its own network does not have.
@@ -112,7 +114,7 @@ impl Sandbox {
         let (places, level) = (&isolation.places, conditions.level);
         let mut own = places.writable.clone();
         own.extend([self.temporary.clone(), places.modules.clone()]);
-        let has_guards = !isolation.guards.is_empty();
+        let has_guards = isolation.has_guards();
         let job =
             job.env(&[(journal::VARIABLE.into(), has_guards.then(|| self.claims.owner.clone().into()))]);
         if has_guards {
@@ -184,6 +186,7 @@ impl Occupied<'_> {
             outside: self.sightings.outside.get().copied(),
             contested: clashed.map(with_own_ports).unwrap_or_default(),
             writes: notes.writes,
+            saw_guards: notes.saw_guards,
         }
     }
 }

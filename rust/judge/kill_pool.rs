@@ -47,8 +47,10 @@ impl KillClaim {
     }
 }
 
-/// After this many, a run of its own is the cheaper way for each claim that is left.
-const MOST_FRUITLESS_RUNS: u32 = 4;
+/// A run that confirms nothing costs about as much as one claim's own run, so a large pool can afford more of them.
+fn most_fruitless_runs(claims_left: usize) -> usize {
+    (claims_left / 8).max(4)
+}
 
 /// A repeat of a test, with the mutant of one claim or with none.
 type Planned = (TestId, Option<usize>);
@@ -59,7 +61,7 @@ pub struct KillPool {
     answers: Vec<Option<PoolAnswer>>,
     planned: Vec<Planned>,
     /// How many runs in a row have confirmed nothing.
-    fruitless_runs: u32,
+    fruitless_runs: usize,
 }
 
 impl KillPool {
@@ -124,7 +126,8 @@ impl KillPool {
         let (answered, confirmed) = count(self);
         self.fruitless_runs = if confirmed == confirmed_before { self.fruitless_runs + 1 } else { 0 };
         // With no answer at all, an earlier test failed or the repeats never began. Another try would go the same way.
-        if answered == answered_before || self.fruitless_runs == MOST_FRUITLESS_RUNS {
+        let is_stuck = answered == answered_before;
+        if is_stuck || self.fruitless_runs >= most_fruitless_runs(self.claims.len() - answered) {
             for answer in &mut self.answers {
                 answer.get_or_insert(Err("its pool made no headway"));
             }
@@ -211,8 +214,15 @@ mod tests {
     /// Mutants 1 to 3 are claimed for the first test and 4 for the second. `behave` takes the mutant of a
     /// repeat and that of the one before. Gives which were confirmed, and how many processes that took.
     fn confirm(behave: impl Fn(Option<u32>, Option<u32>) -> Behaviour) -> (Vec<u32>, usize) {
-        let baseline = baseline(&[("A", 1), ("B", 1)], &[]);
         let claims = Vec::from_iter((1..=4).map(|slot| KillClaim { slot, test: usize::from(slot == 4) }));
+        confirm_claims(claims, behave)
+    }
+
+    fn confirm_claims(
+        claims: Vec<KillClaim>,
+        behave: impl Fn(Option<u32>, Option<u32>) -> Behaviour,
+    ) -> (Vec<u32>, usize) {
+        let baseline = baseline(&[("A", 1), ("B", 1)], &[]);
         let (mut pool, mut processes) = (KillPool::new(claims), 0);
         while let Some(RunRequest { mutants: Mutants::InTurn(repeats), .. }) = pool.next_run(&baseline) {
             let (mut result, mut before) = (RunResult::default(), None);
@@ -264,6 +274,15 @@ mod tests {
         );
         let crashes = |slot, _| if slot == Some(2) { (Status::Unfinished, true) } else { usually(slot) };
         assert_eq!(confirm(crashes), (vec![1, 3, 4], 2));
+    }
+
+    #[test]
+    fn a_large_pool_outlasts_several_mutants_that_end_the_process() {
+        let crashes =
+            |slot, _| if matches!(slot, Some(2..=8)) { (Status::Unfinished, true) } else { usually(slot) };
+        let claims = Vec::from_iter((1..=100).map(|slot| KillClaim { slot, test: 0 }));
+        let (confirmed, _) = confirm_claims(claims, crashes);
+        assert!((9..=100).all(|slot| confirmed.contains(&slot)), "{confirmed:?}");
     }
 
     #[test]

@@ -66,6 +66,8 @@ impl RunState {
                 return Some(News::Entered(phase));
             }
             Event::Catalogued(found) => {
+                // A run may start again.
+                (self.probed, self.withstood, self.flaky) = Default::default();
                 self.judgements = vec![None; found.catalog.mutants.len()];
                 return Some(News::Catalogued(self.found.insert(found)));
             }

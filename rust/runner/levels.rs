@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use tracing::debug;
 
 use super::{ProcessSpec, RunResult, Runner, Turn};
-use crate::error::{Code, Result, Warning};
+use crate::error::{Code, Error, Result, Warning};
 use crate::isolation::{Level, Writes};
 use crate::record::{NameHash, Orders, Status};
 
@@ -16,6 +16,8 @@ pub struct Needs {
     /// No stronger level works for them.
     pub(super) level: Option<Level>,
     pub(super) writes: Writes,
+    /// They are built with the guards in `os`.
+    pub(super) has_guards: bool,
     /// They have passed, so a later failure is not the isolation's doing.
     pub(super) is_settled: bool,
     /// The tests that do no better without isolation.
@@ -29,6 +31,11 @@ pub struct Needs {
 impl Needs {
     pub fn without_baseline() -> Self {
         Self { level: Some(Level::Namespaces), lacks_baseline: true, ..Self::default() }
+    }
+
+    /// Mutants may do anything below what the tests created, and the user may have put files there since.
+    pub fn may_be_reused(&self) -> bool {
+        !self.writes.created.iter().any(|path| path.exists())
     }
 }
 
@@ -49,6 +56,7 @@ impl Runner {
 
     /// Runs a process in the isolation that its program needs, and finds that out if it is not known.
     pub async fn run(&self, spec: &ProcessSpec<'_>, turn: &Turn) -> Result<RunResult> {
+        self.check_protected(spec)?;
         let (needs, level) = (&spec.program.needs, self.level_for(spec));
         let writes_before = (!spec.has_mutant()).then(|| needs.borrow().writes.clone());
         let result = self.run_at(spec, level, turn).await?;
@@ -69,9 +77,36 @@ impl Runner {
         // Landlock has refused these writes, and will permit them from now on.
         let was_hindered = level == Level::Landlock && writes_before.add(&needs.borrow().writes);
         let result = self.compare_levels(spec, result, was_hindered, turn).await?;
+        self.check_protected(spec)?;
         let mut needs = needs.borrow_mut();
         needs.is_settled = result.passed() && !needs.lacks_baseline;
         Ok(result)
+    }
+
+    /// A machine with namespaces builds without the guards in `os`, which tests outside them need.
+    /// A session answers this error by adding the guards and starting again.
+    fn check_protected(&self, spec: &ProcessSpec) -> Result<()> {
+        let isolation = &self.workspace.isolation;
+        if self.level_for(spec).has_namespaces() || isolation.has_guards() || isolation.needs_guards() {
+            return Ok(());
+        }
+        let cause = format!("the tests of {} fail or skip in namespaces", spec.program.name);
+        Err(Error::new(Code::WeakIsolation, cause, "set GO_MUTANTS_ISOLATION=landlock"))
+    }
+
+    /// For a test command that has passed with no mutant. It builds the tests itself, maybe without the guards.
+    pub fn check_builds_with_guards(&self, spec: &ProcessSpec) -> Result<()> {
+        let isolation = &self.workspace.isolation;
+        let has_only_guards = self.level_for(spec) >= Level::Portable && isolation.has_guards();
+        if !has_only_guards || isolation.is_waived() || spec.program.needs.borrow().has_guards {
+            return Ok(());
+        }
+        let cause = format!(
+            "`{}` ran no Go test that was built with our GOFLAGS, so its mutants could change your files",
+            spec.program.name
+        );
+        let fix = "make it add to GOFLAGS instead of replacing it; or, on a machine that you can lose, set GO_MUTANTS_WRITABLE=/";
+        Err(Error::new(Code::BadTestCommand, cause, fix))
     }
 
     /// Gives the run that stands for the tests at the level that is chosen.
@@ -122,8 +157,7 @@ impl Runner {
         let consequence = match level {
             _ if level <= strongest || level.has_namespaces() => return None,
             Level::Landlock => "a write that is refused can count as a kill",
-            _ if strongest.has_namespaces() => "their mutants can change your files",
-            _ if strongest == Level::Landlock => "programs that their mutants start can change your files",
+            _ if strongest <= Level::Landlock => "programs that their mutants start can change your files",
             _ => "they share the temporary directory and run one process at a time",
         };
         let message =

@@ -166,6 +166,7 @@ impl Runner {
             }
             if !spec.has_mutant() {
                 program.needs.borrow_mut().writes.add(&observed.writes);
+                program.needs.borrow_mut().has_guards |= observed.saw_guards;
             }
             if result.ending != Ending::Passed && turn.is_exclusive() {
                 self.reset_services().await?;

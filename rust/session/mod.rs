@@ -69,12 +69,23 @@ impl Session {
 
     /// Finds the mutants and judges them.
     pub async fn run(&mut self) -> Result<()> {
-        self.examine(Depth::Verdicts).await
+        self.protected(async |session| session.examine(Depth::Verdicts).await).await
     }
 
     /// Finds the mutants and the tests that reach them, and judges only those that none does.
     pub async fn dry_run(&mut self) -> Result<()> {
-        self.examine(Depth::Reach).await
+        self.protected(async |session| session.examine(Depth::Reach).await).await
+    }
+
+    /// Starts `work` again with the guards in `os` if some tests turn out not to work in namespaces.
+    async fn protected(&mut self, work: impl AsyncFn(&Self) -> Result<()>) -> Result<()> {
+        match (work(self).await, Rc::get_mut(&mut self.workspace)) {
+            (Err(error), Some(workspace)) if error.code == Code::WeakIsolation => {
+                workspace.guard_writes()?;
+                work(self).await
+            }
+            (result, _) => result,
+        }
     }
 
     async fn examine(&self, depth: Depth) -> Result<()> {

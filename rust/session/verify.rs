@@ -42,9 +42,19 @@ pub async fn verify(
     found: impl Fn(usize, Truth),
 ) -> Result<()> {
     select_packages_of(&catalog, &mut settings);
-    let Session { workspace, events } = Session::open(settings, events).await?;
-    let scope = Scope::resolve(&workspace).await?;
-    check_unchanged(&workspace, &scope, &catalog, digest)?;
+    let mut session = Session::open(settings, events).await?;
+    session.protected(async |session| decide_all(session, &catalog, digest, claims, &found).await).await
+}
+
+async fn decide_all(
+    Session { workspace, events }: &Session,
+    catalog: &Arc<Catalog>,
+    digest: &str,
+    claims: &[Truth],
+    found: &impl Fn(usize, Truth),
+) -> Result<()> {
+    let scope = Scope::resolve(workspace).await?;
+    check_unchanged(workspace, &scope, catalog, digest)?;
     let revision = Revision::new(workspace.clone(), catalog.clone(), Discovery::default(), events.clone())?;
     let (runner, tests) = (&revision.runner, revision.binary_of(None));
     let (settings, command) = (&workspace.settings, &workspace.command);
@@ -87,6 +97,9 @@ pub async fn verify(
     if !baseline.passed() {
         return Err(Error::new(Code::RedBaseline, "the tests fail with no edit made", "make them pass")
             .with_output(workspace.in_user_terms(&baseline.output)));
+    }
+    if let Some(argv) = &command.other {
+        runner.check_builds_with_guards(&tests.plain_spec(argv.clone(), &Budget::unmeasured(true)))?;
     }
     runner.isolation_warning(&tests.program).into_iter().for_each(|warning| events.warn(warning));
     let limits =

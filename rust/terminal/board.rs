@@ -79,6 +79,9 @@ impl Board {
             Event::Entered(phase) if *phase == Phase::Wait => self.phase = Some(*phase),
             Event::Entered(phase) => self.phase = self.phase.max(Some(*phase)),
             Event::Catalogued(found) => {
+                // A run may start again.
+                (self.unprobed, self.awaited, self.tally, self.pace, self.survivors) = Default::default();
+                (self.judged, self.cached) = (0, 0);
                 (self.catalog, self.modules) = (found.catalog.clone(), found.modules.join(", "));
                 let standing = |mutant: &Mutant| match &self.settings {
                     Some(settings) if !settings.narrowing.is_in_shard(&mutant.id) => Standing::Unscored,

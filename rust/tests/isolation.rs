@@ -206,6 +206,85 @@ fn tests_that_skip_in_isolation_run_without_it() {
 }
 
 #[test]
+fn tests_that_cannot_run_in_namespaces_still_cannot_harm_the_users_files() {
+    let project = notes();
+    let rename = "name := filepath.Join(t.TempDir(), \"file\")\n\tos.WriteFile(name, nil, 0o600)\n\
+                  \tif err := os.Rename(name, \"file\"); err != nil {\n\t\tt.Fatal(err)\n\t}";
+    project.write(SUM.0, SUM.1);
+    project.write(SUM_TEST.0, &sum_test_after("os path/filepath", rename));
+    let on_the_caches_disk = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
+    let (before, means) = (contents(&project.outside), means()[0]);
+    let go = |args| finish(isolated(&project, means, args).env("TMPDIR", on_the_caches_disk.path()));
+    // The second run takes the baseline from the cache.
+    for _ in 0..2 {
+        let report = go("run --json --operator neq-to-eq").document();
+        assert_survived_or_refused(&project, "portable", &report, 1);
+    }
+    go("verify");
+    assert_eq!(contents(&project.outside), before);
+}
+
+#[test]
+fn a_test_command_that_drops_the_guards_is_refused() {
+    let project = notes();
+    project.write("test.sh", "GOFLAGS=-mod=mod go test -vet=off ./...\n");
+    let before = contents(&project.outside);
+    let refused = finish(&mut isolated(&project, "portable", &format!("{RUN} -- sh test.sh")));
+    refused.failed_with("GOM", "add to GOFLAGS");
+    assert_eq!(contents(&project.outside), before);
+}
+
+#[test]
+fn a_removal_that_fails_or_a_change_of_mode_permits_mutants_nothing_more() {
+    let project = notes();
+    let harmless = "os.Remove(os.Getenv(\"OUTSIDE\") + \"/archive\")\n\
+                    \tfile, _ := os.Stat(os.Getenv(\"OUTSIDE\") + \"/config\")\n\
+                    \tos.Chmod(os.Getenv(\"OUTSIDE\")+\"/config\", file.Mode())";
+    project.write(SUM.0, SUM.1);
+    project.write(SUM_TEST.0, &sum_test_after("os", harmless));
+    project.write(
+        "notes_test.go",
+        &NOTES_TEST.replace("Save() != nil || Purge() != nil", "a, b := Save(), Purge(); a != b"),
+    );
+    let before = contents(&project.outside);
+    let report =
+        finish(&mut isolated(&project, "portable", &format!("{RUN} --operator neq-to-eq"))).document();
+    assert_survived_or_refused(&project, "portable", &report, 1);
+    assert_eq!(contents(&project.outside), before);
+}
+
+#[test]
+fn a_directory_that_the_tests_once_made_is_the_users_in_a_later_run() {
+    let project = notes();
+    fs::remove_dir_all(project.outside.join("archive")).unwrap();
+    project.write(SUM.0, SUM.1);
+    project.write(SUM_TEST.0, &sum_test_after("os", "os.Mkdir(os.Getenv(\"OUTSIDE\")+\"/archive\", 0o700)"));
+    project.write("notes_test.go", &NOTES_TEST.replace("Save() != nil || ", ""));
+    finish(&mut isolated(&project, "portable", "run --operator add-to-sub")).succeeded();
+    project.write("../outside/archive/2017", "ten years of notes");
+    let before = contents(&project.outside);
+    finish(&mut isolated(&project, "portable", "run --operator neq-to-eq")).succeeded();
+    assert_eq!(contents(&project.outside), before);
+}
+
+#[test]
+fn a_rename_that_only_namespaces_refuse_is_no_kill() {
+    let save = "package m\n\nimport \"os\"\n\nfunc Save(scratch string) error {\n\tif scratch == \"\" {\n\
+                \t\tscratch = \".\"\n\t}\n\tfile, _ := os.CreateTemp(scratch, \"\")\n\tfile.Close()\n\
+                \treturn os.Rename(file.Name(), \"saved\")\n}\n";
+    let test = sum_test_after(
+        "os",
+        "defer os.Remove(\"saved\")\n\tif err := Save(\"\"); err != nil {\n\t\tt.Fatal(err)\n\t}",
+    );
+    let project = Project::new(&[GO_MOD, SUM, ("save.go", save), (SUM_TEST.0, &test)]);
+    let on_the_caches_disk = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
+    let means = means()[0];
+    let mut run = isolated(&project, means, &format!("{RUN} --operator eq-to-neq"));
+    let report = finish(run.env("TMPDIR", on_the_caches_disk.path())).document();
+    assert_eq!(outcomes(&report), [if means == "namespaces" { "inconclusive" } else { "survived" }]);
+}
+
+#[test]
 fn tests_that_would_do_without_a_server_of_the_machine_still_reach_it() {
     let server = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
     let dial = format!(

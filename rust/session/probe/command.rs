@@ -14,9 +14,10 @@ use crate::session::suite::Suite;
 pub async fn probe(revision: &Revision) -> Result<ProbedSuite> {
     let (binary, argv) = (revision.binary_of(None), &revision.workspace.settings.command);
     let budget = binary.unmeasured_budget();
-    let (pass, failures) =
-        Attempts::make(&binary, binary.plain_spec(argv.clone(), &budget)).await?.into_pass(&binary)?;
+    let spec = binary.plain_spec(argv.clone(), &budget);
+    let (pass, failures) = Attempts::make(&binary, spec.clone()).await?.into_pass(&binary)?;
     check_sees_edits(revision, &binary).await?;
+    revision.runner.check_builds_with_guards(&spec)?;
     let suite = Suite::new(
         binary.into(),
         Baseline::unobserved(pass.usage),

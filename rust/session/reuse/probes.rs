@@ -38,6 +38,7 @@ impl ProbedSuite {
         let holds = |(stored, _): &(Stored, Baseline)| {
             let was_watched = |path| stored.exposure == Exposure::Nothing || stored.watched.contains(path);
             cache.keys.outside(stored.exposure) == stored.outside
+                && stored.needs.may_be_reused()
                 && revision.catalog.sources.keys().all(was_watched)
         };
         let Some((stored, baseline)) = cache.probe().filter(holds) else { return Ok(None) };
