@@ -69,7 +69,13 @@ async fn open(root: &Utf8Path, options: OpenOptions) -> Result<Workspace> {
     };
     let toolchain = Toolchain::named(go.as_str(), root, environment).await?;
     let scratch = options.temp_directory.as_deref().filter(given).map_or_else(std::env::temp_dir, Into::into);
-    Workspace::open_with(settings, toolchain, &scratch, reports, WhenBusy::TakeAnother).await
+    let mut workspace =
+        Workspace::open_with(settings, toolchain, &scratch, reports, WhenBusy::TakeAnother).await?;
+    // Any call may bring tests that do not work in namespaces, and by then the binaries are built.
+    if !workspace.isolation.needs_guards() {
+        workspace.guard_writes()?;
+    }
+    Ok(workspace)
 }
 
 async fn answer_calls(workspace: Workspace, inboxes: Inboxes) {
