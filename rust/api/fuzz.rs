@@ -102,7 +102,7 @@ async fn search(
     let subject = Subject {
         mutant: Some(call.mutant),
         form: Form::Built(built),
-        edit: Some(&revision.edited_file(call.mutant)),
+        edits: &[revision.edited_file(call.mutant)],
     };
     // A failure that must be confirmed alone does not wait for a fuzzer, which may run for hours.
     let mut turn = Some(revision.runner.turn(ServiceUse::None).await);

@@ -47,8 +47,7 @@ impl<'a> MutantCall<'a> {
             Err(verdict) => return Ok(verdict),
         };
         let (suite, edit) = (targets.suite(binary, false, options), revision.edited_file(self.mutant));
-        let subject =
-            Subject { mutant: Some(self.mutant), form: Form::Built(&build.binary), edit: Some(&edit) };
+        let subject = Subject { mutant: Some(self.mutant), form: Form::Built(&build.binary), edits: &[edit] };
         let finding = suite.judge_alone(None, subject, &mut self.spent).await?;
         Ok(self.verdict(&suite, finding, options))
     }
@@ -57,13 +56,12 @@ impl<'a> MutantCall<'a> {
     async fn judge_guard(&mut self, suite: &Suite, options: &CallOptions) -> Result<Option<Finding>> {
         let revision = &self.targets.revision;
         let Some(guard) = revision.guard_of(self.mutant) else { return Ok(None) };
-        let subject = Subject { mutant: Some(self.mutant), form: Form::Guards(Some(guard.slot)), edit: None };
+        let subject = Subject { mutant: Some(self.mutant), form: Form::Guards(Some(guard.slot)), edits: &[] };
         let mut finding = suite.judge_alone(Some(guard), subject, &mut self.spent).await?;
         let source = revision.workspace.original(&revision.catalog.mutants[self.mutant].path);
         if matches!(&finding, Finding::Missed(Some(pass)) if pass.opened.contains(source.as_std_path())) {
             let edit = revision.edited_file(self.mutant);
-            finding =
-                suite.judge_alone(None, Subject { edit: Some(&edit), ..subject }, &mut self.spent).await?;
+            finding = suite.judge_alone(None, Subject { edits: &[edit], ..subject }, &mut self.spent).await?;
         }
         let counts_allocations = |result: &RunResult| {
             judge::effects_in(result, &suite.baseline).contains(Effects::COUNTS_ALLOCATIONS)
@@ -86,7 +84,7 @@ impl<'a> MutantCall<'a> {
     async fn passes_without_guards(&self, binary: &Rc<TestBinary>, options: &CallOptions) -> Result<bool> {
         let original = build_within(self.targets.build_timeout, binary.original()).await?;
         let request = RunRequest::new("to see whether guards upset the tests", Mutants::None, None);
-        let subject = Subject { mutant: None, form: Form::Built(original), edit: None };
+        let subject = Subject { mutant: None, form: Form::Built(original), edits: &[] };
         let suite = self.targets.suite(binary, false, options);
         Ok(suite.run(&RunRequest { is_reusable: true, ..request }, subject, &mut None).await?.passed())
     }

@@ -44,6 +44,8 @@ pub struct Baseline {
     /// The hits outside any test, and what their functions may do.
     pub outside: BTreeSet<Hit>,
     pub outside_effects: Effects,
+    /// The slots that ran between or after the tests. A goroutine that is left running may enter them in any test.
+    pub in_background: BTreeSet<u32>,
     /// The hits of a `TestMain` that runs tests of its own, in a binary that has no other.
     pub in_lone_test_main: BTreeSet<Hit>,
     /// False for tests that have yet to run with no mutant, as with the flags of a call of the API.
@@ -84,10 +86,11 @@ impl Baseline {
         self.tests.absorb(log, &self.functions);
         self.outside.extend(&log.outside);
         self.outside_effects |= Effects::of(log.outside.iter().copied(), &self.functions);
+        self.in_background.extend(log.after_first_test.iter().map(|hit| hit.slot()));
         self.in_lone_test_main.extend(&log.in_lone_test_main);
         let mut usage = result.usage;
         for time in [&mut usage.wall, &mut usage.cpu, &mut usage.fair] {
-            *time = time.saturating_sub(log.on_fingerprints);
+            *time = time.saturating_sub(log.on_fingerprints.unwrap_or_default());
         }
         let startup = usage.wall.saturating_sub(log.in_tests);
         if is_first {
@@ -166,7 +169,7 @@ impl Baseline {
         };
         let has_specs = |test: &Test| test.subtests.iter().any(|&id| self.tests[id].kind == TestKind::Spec);
         let outer = self.tests.iter().map(|(_, test)| test).filter(|test| test.kind != TestKind::Subtest);
-        let apart: Vec<&Test> = outer.filter(|test| !test.is_parallel() && !has_specs(test)).collect();
+        let apart: Vec<&Test> = outer.filter(|test| !test.is_parallel && !has_specs(test)).collect();
         // Parallel tests, and a Ginkgo suite's own set-up, can run under the name of any other test.
         let all: Duration = self.tests.top_level().map(|(_, test)| test.duration).sum();
         let common = cost(

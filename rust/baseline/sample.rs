@@ -35,6 +35,7 @@ pub fn timed_run(tests: &[(&str, u64)], infecting: &[&str]) -> RunResult {
         logged.duration = Duration::from_millis(milliseconds);
         result.log.in_tests += logged.duration;
     }
+    result.log.on_fingerprints = Some(Duration::ZERO);
     result.usage.wall = result.log.in_tests + Duration::from_millis(1);
     result
 }

@@ -8,7 +8,7 @@ use fixedbitset::FixedBitSet;
 use serde::{Deserialize, Serialize};
 
 use crate::instrument::{Effects, FunctionEffects};
-use crate::record::{Hit, Log, NameHash, Status, TestKind, Traits};
+use crate::record::{Hit, Log, NameHash, Status, TestKind};
 
 /// A position in a [`TestTree`]. Tests are numbered as they began, so a parent comes before its subtests.
 pub type TestId = usize;
@@ -27,7 +27,9 @@ pub struct Test {
     /// Where a spec is declared, as `file:line`.
     pub location: Option<String>,
     pub skipped: bool,
-    pub traits: Traits,
+    pub is_parallel: bool,
+    /// A bit for each piece of shared state that it changes.
+    pub state_changed: u64,
     /// These three leave out its subtests. The hits are sorted.
     pub own_duration: Duration,
     own_steps: u64,
@@ -46,8 +48,14 @@ impl Test {
         self.duration < Duration::from_millis(20)
     }
 
-    pub fn is_parallel(&self) -> bool {
-        self.traits.contains(Traits::PARALLEL)
+    /// It leaves a variable, the environment or a directory other than it found it.
+    pub fn changes_state(&self) -> bool {
+        self.state_changed != 0
+    }
+
+    /// No fingerprints could be taken, as under `-race`.
+    pub fn may_change_anything(&self) -> bool {
+        self.state_changed == u64::MAX
     }
 
     pub fn name_hash(&self) -> NameHash {
@@ -82,7 +90,11 @@ impl TestTree {
                 let (function, location) = (logged.function, logged.location.clone());
                 self.add(Test { name, kind, parent, function, location, skipped, ..Test::default() })
             });
-            self.tests[id].traits |= logged.traits;
+            self.tests[id].is_parallel |= logged.is_parallel;
+            if known == 0 {
+                self.tests[id].state_changed |=
+                    log.on_fingerprints.map_or(u64::MAX, |_| logged.state_changed);
+            }
             let (duration, steps, hits) = in_this_run.entry(id).or_default();
             (*duration, *steps) = (*duration + logged.duration, *steps + logged.steps);
             hits.extend(&logged.hits);
@@ -116,7 +128,7 @@ impl TestTree {
             let test = &mut earlier[id];
             (test.duration, test.steps) = (test.own_duration, test.own_steps);
             test.effects = Effects::of(test.hits.iter().copied(), functions);
-            if test.is_parallel() {
+            if test.is_parallel {
                 test.effects |= Effects::VARIES;
             }
             for subtest in test.subtests.iter().map(|&subtest| &later[subtest - id - 1]) {
@@ -189,6 +201,20 @@ impl TestTree {
         let parents: TestSet = chosen.iter().flat_map(|&test| self.lineage(test).skip(1)).collect();
         let subtests = parents.into_iter().flat_map(|parent| &self.tests[parent].subtests);
         subtests.copied().filter(|&subtest| !running[subtest]).collect()
+    }
+
+    /// The tests that change some of the shared state that this one changes.
+    pub fn changing_the_same_as(&self, test: TestId) -> impl Iterator<Item = TestId> {
+        let changed = self.tests[test].state_changed;
+        let candidates = self.iter().take_while(move |_| changed != 0);
+        candidates.filter(move |(_, other)| other.state_changed & changed != 0).map(|(other, _)| other)
+    }
+
+    /// How long the suite takes up to the end of the spec or top-level test that holds a test.
+    pub fn duration_until(&self, test: TestId) -> Duration {
+        let outer = self.outer(test);
+        self.tests[..outer].iter().map(|test| test.own_duration).sum::<Duration>()
+            + self.tests[outer].duration
     }
 
     /// How long these take, with the set-up in their parents.

@@ -54,9 +54,18 @@ impl Mutant {
 
     /// The text of its file with the edit made.
     pub fn apply(&self, source: &str) -> String {
-        let mut edits: Vec<_> =
-            self.fixups.iter().map(|f| (f.start_byte..f.end_byte, &f.replacement)).collect();
-        edits.push((self.start_byte..self.end_byte, &self.replacement));
+        Self::apply_all([self], source)
+    }
+
+    /// Its own edit and its fixups.
+    pub fn edits(&self) -> impl Iterator<Item = (std::ops::Range<usize>, &String)> {
+        let fixups = self.fixups.iter().map(|fixup| (fixup.start_byte..fixup.end_byte, &fixup.replacement));
+        fixups.chain([(self.start_byte..self.end_byte, &self.replacement)])
+    }
+
+    /// The mutants must be of this file, and their edits must not overlap.
+    pub fn apply_all<'a>(mutants: impl IntoIterator<Item = &'a Self>, source: &str) -> String {
+        let mut edits: Vec<_> = mutants.into_iter().flat_map(Self::edits).collect();
         edits.sort_by_key(|(span, _)| (span.start, span.end));
         edit::splice(source, edits)
     }

@@ -9,16 +9,17 @@
 //! TestA   TestB(1) TestB(none) TestB(2) TestB(none) TestB(1) TestB(none)   TestB   TestC ...
 //! ```
 //!
-//! A kill is confirmed if its repeat fails, and the next one with no mutant passes and enters just the
+//! A kill is confirmed if its repeat fails, and later ones with no mutant pass until one enters just the
 //! functions that the test did in the baseline. The first mutant comes again at the end, so that it
 //! fails both in the state that the earlier tests left and in the state that the repeats did. Whatever
 //! behaves otherwise is left to a run of its own.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::time::Duration;
 
 use super::{Knowledge, Mutants, PoolAnswer, RunRequest};
 use crate::baseline::{Baseline, TestId};
-use crate::record::{Hit, LoggedRepeat, MOST_REPEATS, Repeat, Status, Stopping, TestKind, Traits};
+use crate::record::{Hit, LoggedRepeat, MOST_REPEATS, Repeat, Status, Stopping, TestKind};
 use crate::runner::RunResult;
 
 /// The mutant in a slot fails a top-level test or spec.
@@ -26,6 +27,10 @@ use crate::runner::RunResult;
 pub struct KillClaim {
     pub slot: u32,
     pub test: TestId,
+    /// It has failed the whole suite there, so the pool need only show that this was no accident.
+    pub has_failed_in_order: bool,
+    /// How long its repeat is likely to take.
+    pub duration: Duration,
 }
 
 impl KillClaim {
@@ -37,20 +42,25 @@ impl KillClaim {
         // Ginkgo runs once in a process, and refuses the flag that keeps parallel tests apart.
         let can_be_repeated = matches!(test.kind, TestKind::Test | TestKind::Spec)
             && !runs_specs
-            && !(test.is_parallel() && baseline.has_specs());
-        // Each repeat would find other state than the test does by hand, and leave other state for later tests.
-        let changes_state = test.traits.contains(Traits::CHANGES_STATE);
+            && !(test.is_parallel && baseline.has_specs());
         let is_on_from_the_start = baseline.reach(slot).is_none_or(|reach| reach.outside == Some(true));
         let is_healthy = !known.health.runs_one_at_a_time && !known.health.flaky.contains(&test.name);
-        (can_be_repeated && !changes_state && !is_on_from_the_start && is_healthy)
-            .then_some(Self { slot, test: id })
+        (can_be_repeated && !test.may_change_anything() && !is_on_from_the_start && is_healthy)
+            .then_some(Self { slot, test: id, has_failed_in_order: false, duration: test.duration })
+    }
+
+    /// Claims can share a pool if this is the same. Repeats of a test that changes state would leave
+    /// other state for later tests than they find by hand, so it gets a pool to itself.
+    pub fn pool(&self, baseline: &Baseline) -> Option<TestId> {
+        baseline.tests[self.test].changes_state().then_some(self.test)
     }
 }
 
-/// A run that confirms nothing costs about as much as one claim's own run, so a large pool can afford more of them.
-fn most_fruitless_runs(claims_left: usize) -> usize {
-    (claims_left / 8).max(4)
-}
+/// A test's claims are given up after so many runs in a row in which it was repeated and none was confirmed,
+/// or after more if it has many. All claims are, after so many in which no repeat began.
+const MOST_FRUITLESS_RUNS: usize = 3;
+/// Passing is what costs in a slow test, so only so many of its mutants in a row get one control.
+const MUTANTS_FOR_A_SLOW_CONTROL: usize = 16;
 
 /// A repeat of a test, with the mutant of one claim or with none.
 type Planned = (TestId, Option<usize>);
@@ -60,16 +70,27 @@ pub struct KillPool {
     /// For each claim, once it is known.
     answers: Vec<Option<PoolAnswer>>,
     planned: Vec<Planned>,
-    /// How many runs in a row have confirmed nothing.
-    fruitless_runs: usize,
+    /// By the test that was repeated in them, if any.
+    fruitless_runs: BTreeMap<Option<TestId>, usize>,
 }
 
 impl KillPool {
-    /// Each claim takes at most four repeats.
-    pub const MOST_CLAIMS: usize = MOST_REPEATS / 16;
+    /// Whether more claims would save little, since the rest of the suite is a small part of the run already.
+    /// `repeated` is how long the claims' tests take together.
+    pub fn is_full(claims: usize, repeated: Duration, baseline: &Baseline) -> bool {
+        const MOST_REPEATS_OF_A_CLAIM: usize = 4;
+        const LEAST_WORTH_A_POOL: Duration = Duration::from_millis(50);
+        claims == MOST_REPEATS / MOST_REPEATS_OF_A_CLAIM
+            || repeated > (4 * (baseline.startup + baseline.in_tests)).max(LEAST_WORTH_A_POOL)
+    }
 
     pub fn new(claims: Vec<KillClaim>) -> Self {
-        Self { answers: vec![None; claims.len()], claims, planned: Vec::new(), fruitless_runs: 0 }
+        Self {
+            answers: vec![None; claims.len()],
+            claims,
+            planned: Vec::new(),
+            fruitless_runs: BTreeMap::new(),
+        }
     }
 
     /// Gives `None` once every claim has its answer.
@@ -84,11 +105,11 @@ impl KillPool {
             if claims.len() > 1 || baseline.effects(Some(&[test].into())).is_external() {
                 claims.push(claims[0]);
             }
-            // Passing is what costs in a slow test, so it has one control after the first mutant and one at the end.
             let (is_quick, last) = (baseline.tests[test].is_quick(), claims.len() - 1);
             for (place, claim) in claims.into_iter().enumerate() {
                 self.planned.push((test, Some(claim)));
-                self.planned.extend((is_quick || place == 0 || place == last).then_some((test, None)));
+                let has_control = is_quick || place % MUTANTS_FOR_A_SLOW_CONTROL == 0 || place == last;
+                self.planned.extend(has_control.then_some((test, None)));
             }
         }
         let repeat = |&(id, claim): &Planned| {
@@ -100,19 +121,14 @@ impl KillPool {
                 false => Stopping::AtOnce,
             };
             let slot = claim.map(|claim| self.claims[claim].slot);
-            Repeat { test: test.name_hash(), slot, is_parallel: test.is_parallel(), stopping }
+            Repeat { test: test.name_hash(), slot, is_parallel: test.is_parallel, stopping }
         };
         let repeats = Mutants::InTurn(self.planned.iter().map(repeat).collect());
         (!self.planned.is_empty())
-            .then(|| RunRequest::new("to confirm kills in the suite's own order", repeats, None))
+            .then(|| RunRequest::tentative("to confirm kills in the suite's own order", repeats, None))
     }
 
     pub fn step(&mut self, result: &RunResult, baseline: &Baseline) {
-        let count = |pool: &Self| {
-            let answers = || pool.answers.iter().flatten();
-            (answers().count(), answers().filter(|answer| answer.is_ok()).count())
-        };
-        let (answered_before, confirmed_before) = count(self);
         let mut ran: Vec<Option<&LoggedRepeat>> = vec![None; self.planned.len()];
         // Any repeat may have failed only because a write was refused.
         let repeats = result.log.repeats.iter().filter(|_| result.refused.is_none());
@@ -120,30 +136,43 @@ impl KillPool {
             ran[repeat.number] = Some(repeat);
         }
         let repeats: Vec<(Planned, Option<&LoggedRepeat>)> = self.planned.iter().copied().zip(ran).collect();
-        for of_one_test in repeats.chunk_by(|a, b| a.0.0 == b.0.0) {
-            self.judge_repeats(of_one_test, baseline);
+        let begun = repeats.chunk_by(|a, b| a.0.0 == b.0.0).filter(|of_one_test| of_one_test[0].1.is_some());
+        let mut has_begun = false;
+        for of_one_test in begun {
+            has_begun = true;
+            let is_fruitful = self.judge_repeats(of_one_test, baseline);
+            self.count_run(Some(of_one_test[0].0.0), is_fruitful);
         }
-        let (answered, confirmed) = count(self);
-        self.fruitless_runs = if confirmed == confirmed_before { self.fruitless_runs + 1 } else { 0 };
-        // With no answer at all, an earlier test failed or the repeats never began. Another try would go the same way.
-        let is_stuck = answered == answered_before;
-        if is_stuck || self.fruitless_runs >= most_fruitless_runs(self.claims.len() - answered) {
-            for answer in &mut self.answers {
-                answer.get_or_insert(Err("its pool made no headway"));
-            }
+        self.count_run(None, has_begun);
+    }
+
+    fn count_run(&mut self, test: Option<TestId>, is_fruitful: bool) {
+        let runs = self.fruitless_runs.entry(test).or_default();
+        *runs = if is_fruitful { 0 } else { *runs + 1 };
+        let claims = self.claims.iter().filter(|claim| Some(claim.test) == test).count();
+        if *runs == MOST_FRUITLESS_RUNS.max(claims / 8) {
+            self.refuse(|claim| test.is_none_or(|test| claim.test == test), "its pool made no headway");
         }
     }
 
-    fn judge_repeats(&mut self, repeats: &[(Planned, Option<&LoggedRepeat>)], baseline: &Baseline) {
-        let test = repeats[0].0.0;
-        let usual = baseline.tests.functions_of(test, &baseline.functions);
+    /// Says whether any claim was confirmed. One that gets no answer is repeated in the next run.
+    fn judge_repeats(&mut self, repeats: &[(Planned, Option<&LoggedRepeat>)], baseline: &Baseline) -> bool {
+        let (test, first) = repeats[0].0;
+        let usual = &baseline.tests.functions_of(test, &baseline.functions) - &baseline.in_background;
         let went_as_usual = |control: &LoggedRepeat| {
-            let slots = control.hits.iter().map(|hit| hit.slot());
+            let slots = control
+                .hits
+                .iter()
+                .map(|hit| hit.slot())
+                .filter(|slot| !baseline.in_background.contains(slot));
             let entered: BTreeSet<u32> = slots.filter(|slot| baseline.functions.contains_key(slot)).collect();
-            if baseline.tests[test].varies { entered.is_subset(&usual) } else { entered == usual }
+            // A test that fills a cache has less to do the next time.
+            let may_do_less = baseline.tests[test].varies || baseline.tests[test].changes_state();
+            if may_do_less { entered.is_subset(&usual) } else { entered == usual }
         };
-        let (mut failed, mut confirmed, mut refused) = (Vec::new(), Vec::new(), Vec::new());
-        let (mut has_been_repeated, mut is_complete) = (false, true);
+        // Failures wait for a control that passes, and then for one that also takes the usual way.
+        let (mut failed, mut controlled, mut confirmed) = (Vec::new(), Vec::new(), Vec::new());
+        let (mut refused, mut is_complete, mut is_in_doubt) = (Vec::new(), true, false);
         for &((_, claim), repeat) in repeats {
             let Some(repeat) = repeat else {
                 is_complete = false;
@@ -153,44 +182,48 @@ impl KillPool {
                 claim.is_some_and(|claim| repeat.hits.contains(&Hit::new(self.claims[claim].slot, true)));
             match (claim, repeat.status) {
                 (Some(claim), Status::Failed) if is_infected => failed.push((claim, repeat)),
-                (Some(_), Status::Passed) if is_infected => {
-                    return self.refuse_all_of(test, "its test passed with a mutant that fails it alone");
-                }
-                // Most likely its other mutants end the process in the same way.
-                (Some(_), Status::Unfinished) if !has_been_repeated => {
-                    return self.refuse_all_of(test, "a repeat of its test ended the process");
+                (Some(claim), Status::Passed) if is_infected => {
+                    is_in_doubt = true;
+                    refused.push((claim, "it passed in its repeat"));
                 }
                 (Some(claim), Status::Unfinished) => refused.push((claim, "its repeat ended the process")),
                 (Some(claim), _) => refused.push((claim, "it took no effect in its repeat")),
-                (None, Status::Passed) if went_as_usual(repeat) => {
-                    confirmed.append(&mut failed);
-                    has_been_repeated = true;
+                (None, Status::Passed) => {
+                    controlled.append(&mut failed);
+                    let is_usual = went_as_usual(repeat);
+                    let is_shown =
+                        |&mut (claim, _): &mut (usize, _)| is_usual || self.claims[claim].has_failed_in_order;
+                    confirmed.extend(controlled.extract_if(.., is_shown));
                 }
-                (None, status) => {
-                    let why = match status {
-                        Status::Passed => "its test then took another way than in the baseline",
-                        _ => "its test then failed with no mutant",
-                    };
-                    if !has_been_repeated {
-                        return self.refuse_all_of(test, why);
-                    }
-                    refused.extend(failed.drain(..).map(|(claim, _)| (claim, why)));
+                (None, _) => {
+                    refused.extend(
+                        failed.drain(..).map(|(claim, _)| (claim, "its test then failed with no mutant")),
+                    );
                     is_complete = false;
                     break;
                 }
             }
         }
-        // The first mutant has yet to fail a second time.
-        confirmed.retain(|&(claim, _)| is_complete || Some(claim) != repeats[0].0.1);
-        confirmed.into_iter().for_each(|(claim, repeat)| self.answers[claim] = Some(Ok(repeat.hits.clone())));
+        if is_complete {
+            let why = "its test then took another way than in the baseline";
+            refused.extend(controlled.into_iter().map(|(claim, _)| (claim, why)));
+        }
         refused.into_iter().for_each(|(claim, why)| self.answers[claim] = Some(Err(why)));
+        if is_in_doubt {
+            let rests_on_the_order = |claim: &KillClaim| claim.test == test && !claim.has_failed_in_order;
+            self.refuse(rests_on_the_order, "its test passed with another mutant that fails it alone");
+        }
+        // The first mutant has yet to fail a second time.
+        confirmed
+            .retain(|&(claim, _)| self.answers[claim].is_none() && (is_complete || Some(claim) != first));
+        confirmed.iter().for_each(|(claim, repeat)| self.answers[*claim] = Some(Ok(repeat.hits.clone())));
+        !confirmed.is_empty()
     }
 
-    fn refuse_all_of(&mut self, test: TestId, why: &'static str) {
-        for (claim, answer) in self.claims.iter().zip(&mut self.answers) {
-            if claim.test == test {
-                *answer = Some(Err(why));
-            }
+    /// Leaves alone the claims that have their answer.
+    fn refuse(&mut self, is_meant: impl Fn(&KillClaim) -> bool, why: &'static str) {
+        for (_, answer) in self.claims.iter().zip(&mut self.answers).filter(|(claim, _)| is_meant(claim)) {
+            answer.get_or_insert(Err(why));
         }
     }
 
@@ -211,10 +244,14 @@ mod tests {
     const CLEAN: Behaviour = (Status::Passed, false);
     const DIRTY: Behaviour = (Status::Failed, false);
 
+    fn claim(slot: u32, test: TestId) -> KillClaim {
+        KillClaim { slot, test, has_failed_in_order: false, duration: Duration::ZERO }
+    }
+
     /// Mutants 1 to 3 are claimed for the first test and 4 for the second. `behave` takes the mutant of a
     /// repeat and that of the one before. Gives which were confirmed, and how many processes that took.
     fn confirm(behave: impl Fn(Option<u32>, Option<u32>) -> Behaviour) -> (Vec<u32>, usize) {
-        let claims = Vec::from_iter((1..=4).map(|slot| KillClaim { slot, test: usize::from(slot == 4) }));
+        let claims = Vec::from_iter((1..=4).map(|slot| claim(slot, usize::from(slot == 4))));
         confirm_claims(claims, behave)
     }
 
@@ -280,7 +317,7 @@ mod tests {
     fn a_large_pool_outlasts_several_mutants_that_end_the_process() {
         let crashes =
             |slot, _| if matches!(slot, Some(2..=8)) { (Status::Unfinished, true) } else { usually(slot) };
-        let claims = Vec::from_iter((1..=100).map(|slot| KillClaim { slot, test: 0 }));
+        let claims = Vec::from_iter((1..=100).map(|slot| claim(slot, 0)));
         let (confirmed, _) = confirm_claims(claims, crashes);
         assert!((9..=100).all(|slot| confirmed.contains(&slot)), "{confirmed:?}");
     }
@@ -289,7 +326,7 @@ mod tests {
     fn a_test_that_cannot_run_twice_confirms_nothing() {
         assert_eq!(
             confirm(|slot, before| if before < Some(4) && slot.is_none() { DIRTY } else { usually(slot) }),
-            (vec![4], 2)
+            (vec![4], 4)
         );
     }
 
@@ -297,7 +334,7 @@ mod tests {
     fn a_control_that_takes_another_way_than_in_the_baseline_confirms_nothing() {
         let mut baseline = baseline(&[("A", 1)], &[]);
         baseline.functions = std::rc::Rc::new([(7, Default::default())].into());
-        let mut pool = KillPool::new(vec![KillClaim { slot: 1, test: 0 }]);
+        let mut pool = KillPool::new(vec![claim(1, 0)]);
         pool.next_run(&baseline);
         let mut result = RunResult::default();
         result.log.repeats = vec![

@@ -69,6 +69,7 @@ pub enum Mutants {
 pub struct RunRequest {
     /// For the log.
     pub why: &'static str,
+    pub because: Option<&'static str>,
     pub mutants: Mutants,
     /// `None` is the whole suite. Flaky tests are left out either way, apart from `with_flaky`.
     pub tests: Option<TestSet>,
@@ -81,12 +82,15 @@ pub struct RunRequest {
     pub is_reusable: bool,
     /// The hook notes what each test leaves in shared state.
     pub takes_fingerprints: bool,
+    /// If it seems to run away, it is stopped long before its budget is spent. That shows nothing for sure.
+    pub is_tentative: bool,
 }
 
 impl RunRequest {
     pub fn new(why: &'static str, mutants: Mutants, tests: Option<TestSet>) -> Self {
         Self {
             why,
+            because: None,
             mutants,
             tests,
             with_flaky: None,
@@ -94,7 +98,12 @@ impl RunRequest {
             follows_at_once: false,
             is_reusable: false,
             takes_fingerprints: false,
+            is_tentative: false,
         }
+    }
+
+    fn tentative(why: &'static str, mutants: Mutants, tests: Option<TestSet>) -> Self {
+        Self { is_tentative: true, ..Self::new(why, mutants, tests) }
     }
 
     fn at_once(self) -> Self {

@@ -32,6 +32,11 @@ pub fn is_quick_suite(baseline: &Baseline) -> bool {
     baseline.in_tests < 2 * baseline.startup + WORTH_DIVIDING
 }
 
+/// Whether a part of the tests is worth a run, which a run of the whole may then have to follow.
+pub fn is_far_less(part: Duration, whole: Duration) -> bool {
+    part <= whole.mul_f32(0.7)
+}
+
 /// Quick tests come first and in the suite's order, so that timings do not decide whether a mutant that
 /// fails one test and hangs another is killed or timed out. `promise` ranks the slow ones.
 pub fn plan(known: &Knowledge, reach: &Reach, promise: impl Fn(TestId) -> u32) -> Plan {
@@ -57,7 +62,7 @@ pub fn plan(known: &Knowledge, reach: &Reach, promise: impl Fn(TestId) -> u32) -
     }
     groups.retain(|group| !group.is_empty());
     let all: Duration = tests.top_level().map(|(_, test)| test.duration).sum();
-    match groups.iter().position(|group| tests.duration_of(group) > all.mul_f32(0.7)) {
+    match groups.iter().position(|group| !is_far_less(tests.duration_of(group), all)) {
         Some(nearly_whole) => Plan { groups: groups.drain(..nearly_whole).collect(), is_complete: false },
         None => Plan { groups, is_complete },
     }

@@ -44,7 +44,7 @@ pub fn effects_in(failure: &RunResult, baseline: &Baseline) -> Effects {
     };
     let unusual = failure.log.all_hits().filter(|hit| baseline.reach(hit.slot()).is_none());
     let mut effects = usual | Effects::of(unusual, &baseline.functions);
-    let is_unordered = failure.log.tests.iter().any(|test| !test.traits.is_empty());
+    let is_unordered = failure.log.tests.iter().any(|test| test.is_parallel || test.state_changed != 0);
     if !baseline.has_passed && (is_unordered || failure.output.contains("-test.shuffle ")) {
         effects |= Effects::VARIES;
     }

@@ -136,14 +136,18 @@ impl SurvivorPools {
             let slots = pool.0.iter().map(|&member| self.members[member].claim.guard.slot).collect();
             (
                 pool,
-                RunRequest::new("to confirm survivors with the whole suite", Mutants::Together(slots), None),
+                RunRequest::tentative(
+                    "to confirm survivors with the whole suite",
+                    Mutants::Together(slots),
+                    None,
+                ),
             )
         };
         pools.into_iter().map(with_request).collect()
     }
 
     pub fn step(&mut self, Pool(mut pool): Pool, result: &RunResult, baseline: &Baseline) {
-        if !result.passed() || result.refused.is_some() || result.log.stopped || result.log.truncated {
+        if !result.passed_in_full() {
             let second_half = pool.split_off(pool.len() / 2);
             return self.halves.extend([Pool(pool), Pool(second_half)]);
         }

@@ -48,7 +48,21 @@ fn talks_only_to_itself(id: i32) -> Option<bool> {
         return Some(true);
     }
     let read = |table| fs::read_to_string(format!("/proc/{id}/net/{table}")).unwrap_or_default();
+    let network = |process: &str| fs::read_link(format!("/proc/{process}/ns/net")).ok();
+    if network(&id.to_string())? != network("self")? {
+        return Some(has_no_outside_peer(&sockets, &read("unix")));
+    }
     Some(all_listen_or_pair_up(&sockets, &(read("tcp") + &read("tcp6"))))
+}
+
+/// A worker's own network leads out only through a Unix socket. The far end of each stream is listed in the
+/// network of the process that connected.
+fn has_no_outside_peer(sockets: &HashSet<String>, table: &str) -> bool {
+    const STREAM: &str = "0001";
+    let rows = table.lines().skip(1).map(|line| line.split_whitespace().collect::<Vec<_>>());
+    let is_own =
+        |row: Vec<&str>| matches!(row[..], [_, _, _, _, STREAM, _, inode, ..] if sockets.contains(inode));
+    rows.into_iter().all(is_own)
 }
 
 /// Each socket must be a TCP listener, or connected to another of the set or to a closed one.
@@ -87,6 +101,16 @@ mod tests {
     #[test]
     fn a_server_and_its_own_client_cannot_be_woken() {
         assert!(quiet(&["11", "12", "13"]));
+    }
+
+    #[test]
+    fn in_its_own_network_only_a_unix_socket_of_another_process_can_wake_it() {
+        let table = "Num RefCount Protocol Flags Type St Inode Path\n\
+                     0: 2 0 00010000 0001 01 11 /tmp/s\n\
+                     0: 3 0 00000000 0001 03 12\n";
+        let quiet =
+            |inodes: &[&str]| has_no_outside_peer(&inodes.iter().map(|&inode| inode.into()).collect(), table);
+        assert_eq!([quiet(&["11", "12", "99"]), quiet(&["12"])], [true, false]);
     }
 
     #[test]

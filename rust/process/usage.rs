@@ -53,7 +53,8 @@ pub struct Meter {
     usage: Usage,
 }
 
-const LONGEST_INTERVAL: Duration = Duration::from_millis(40);
+/// Between two samples.
+pub const LONGEST_INTERVAL: Duration = Duration::from_millis(40);
 const SUSPENSION: Duration = Duration::from_secs(2);
 
 impl Meter {

@@ -21,8 +21,9 @@ pub const ONLY_COUNT: usize = 52;
 pub const LEFT_OUT_COUNT: usize = 56;
 pub const REPEAT_COUNT: usize = 60;
 pub const FINGERPRINT_TIME: usize = 64;
-pub const SETTINGS_LENGTH: usize = 72;
-pub const HEADER_USED: usize = 76;
+pub const FIRINGS: usize = 72;
+pub const SETTINGS_LENGTH: usize = 80;
+pub const HEADER_USED: usize = 84;
 
 pub const RANGES: usize = 4096;
 pub const ONLY: usize = RANGES + 8 * MOST_RANGES;

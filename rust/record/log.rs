@@ -47,16 +47,6 @@ pub enum TestKind {
     Unrepeatable,
 }
 
-bitflags::bitflags! {
-    /// What a test is like. The first has the value of its bit in the hook's status.
-    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-    pub struct Traits: u32 {
-        const PARALLEL = 4;
-        /// It left a variable, the environment or a directory other than it found it.
-        const CHANGES_STATE = 8;
-    }
-}
-
 #[derive(Clone, Debug, Default)]
 pub struct LoggedTest {
     /// The full name, such as `TestParse/empty`, or a spec's text.
@@ -70,9 +60,11 @@ pub struct LoggedTest {
     pub location: Option<String>,
     pub failure_location: Option<String>,
     pub status: Status,
-    pub traits: Traits,
+    pub is_parallel: bool,
     /// Stands for the new values of the shared state that it changed, and is 0 if there is none or no one looked.
     pub state_left: u64,
+    /// A bit for each piece of that state, which means the same only within one process.
+    pub state_changed: u64,
     /// These three leave out its subtests. Tests that run at the same time each get all that happened meanwhile.
     pub duration: Duration,
     pub steps: u64,
@@ -97,13 +89,16 @@ pub struct Log {
     pub repeats: Vec<LoggedRepeat>,
     /// Hits outside any test: in initialisers, `TestMain`, benchmarks or goroutines left running.
     pub outside: Vec<Hit>,
+    /// Those of `outside` that came once a test had begun.
+    pub after_first_test: Vec<Hit>,
     /// Those of `outside` that came from a `TestMain` whose binary has no test for it to run.
     pub in_lone_test_main: Vec<Hit>,
     /// The hook let no more tests begin, as it had been told to.
     pub stopped: bool,
     /// The time for which some test was running.
     pub in_tests: Duration,
-    pub on_fingerprints: Duration,
+    /// The time that went on fingerprints, if they were taken.
+    pub on_fingerprints: Option<Duration>,
     pub steps: u64,
     /// The log filled up.
     pub truncated: bool,

@@ -16,7 +16,7 @@ use memmap2::MmapMut;
 
 use crate::error::{OnPath, Result};
 pub use layout::{MOST_RANGES, MOST_REPEATS, SLOTS};
-pub use log::{Hit, Log, LoggedRepeat, LoggedTest, Status, TestKind, Traits};
+pub use log::{Hit, Log, LoggedRepeat, LoggedTest, Status, TestKind};
 pub use orders::{NameHash, Orders, Repeat, SlotRanges, Stopping};
 
 pub struct Record {
@@ -35,6 +35,8 @@ pub struct Progress {
     /// How many of those have begun.
     pub begun: u32,
     pub steps: u64,
+    /// How often active guards have run.
+    pub firings: u64,
 }
 
 impl Record {
@@ -76,13 +78,18 @@ impl Record {
         }
     }
 
-    /// Counting slows loops, so steps are counted only from the first call on. Most processes have ended by then.
-    pub fn progress(&mut self) -> Progress {
-        self.set_words(layout::COUNTING, [1]);
+    /// Counting slows loops, so the steps of a process that is not watched are counted only when asked for.
+    pub fn count_steps(&mut self, is_wanted: bool) {
+        let is_watching = self.number::<u32>(layout::WATCHING) != 0;
+        self.set_words(layout::COUNTING, [(is_wanted || is_watching).into()]);
+    }
+
+    pub fn progress(&self) -> Progress {
         Progress {
             test: NameHash(self.number(layout::CURRENT)),
             begun: self.number(layout::BEGUN),
             steps: self.number(layout::STEPS),
+            firings: self.number(layout::FIRINGS),
         }
     }
 
@@ -106,7 +113,8 @@ impl Record {
         let groups = groups.filter(|&first| eight(layout::REACHED, first) || eight(layout::INFECTED, first));
         let unlogged: Vec<Hit> = groups.flat_map(|first| first..first + 8).filter_map(hit).collect();
         let (steps, truncated) = (self.number(layout::STEPS), length > layout::LOG_WORDS);
-        let on_fingerprints = Duration::from_nanos(self.number(layout::FINGERPRINT_TIME));
+        let on_fingerprints = (self.number::<u32>(layout::FINGERPRINTING) != 0)
+            .then(|| Duration::from_nanos(self.number(layout::FINGERPRINT_TIME)));
         Log { steps, truncated, on_fingerprints, ..parser::parse(&words, &unlogged) }
     }
 

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::log::{Hit, Log, LoggedRepeat, LoggedTest, Status, TestKind, Traits};
+use super::log::{Hit, Log, LoggedRepeat, LoggedTest, Status, TestKind};
 
 const BEGIN: u32 = 1;
 const END: u32 = 2;
@@ -18,6 +18,7 @@ const STOP: u32 = 11;
 
 const FAILED: u32 = 1;
 const SKIPPED: u32 = 2;
+const PARALLEL: u32 = 4;
 
 const KINDS: [TestKind; 5] =
     [TestKind::Test, TestKind::Subtest, TestKind::Spec, TestKind::Example, TestKind::Unrepeatable];
@@ -82,13 +83,13 @@ impl Parser {
                 self.running_subtests.push(0);
                 self.start(self.log.tests.len() - 1);
             }
-            (END, &[id, bits, low, high, ref failure @ ..]) => {
+            (END, &[id, bits, low, high, low_pieces, high_pieces, ref failure @ ..]) => {
                 let position = self.position(id)?;
                 self.halt(position);
                 let test = &mut self.log.tests[position];
-                (test.status, test.traits) = (status(bits), Traits::from_bits_truncate(bits));
+                (test.status, test.is_parallel) = (status(bits), bits & PARALLEL != 0);
                 test.state_left = u64::from(low) | u64::from(high) << 32;
-                test.traits.set(Traits::CHANGES_STATE, test.state_left != 0);
+                test.state_changed = u64::from(low_pieces) | u64::from(high_pieces) << 32;
                 test.failure_location = text(failure).filter(|place| bits & FAILED != 0 && !place.is_empty());
             }
             (PAUSE, &[id]) => self.halt(self.position(id)?),
@@ -161,6 +162,7 @@ impl Parser {
         self.for_each_at_work(|test| test.hits.extend(hits.clone()));
         if self.running.is_empty() {
             self.log.in_lone_test_main.extend(hits.clone().filter(|_| self.is_in_lone_test_main));
+            self.log.after_first_test.extend(hits.clone().filter(|_| !self.log.tests.is_empty()));
             self.log.outside.extend(hits);
         }
     }
@@ -179,7 +181,7 @@ mod tests {
     }
 
     fn end(clock: u32, id: u32) -> Vec<u32> {
-        vec![END, 9, clock, 0, 2 * clock, 0, id, 0, 0, 0, 0]
+        vec![END, 11, clock, 0, 2 * clock, 0, id, 0, 0, 0, 0, 0, 0]
     }
 
     fn mark(kind: u32, clock: u32, id: u32) -> Vec<u32> {

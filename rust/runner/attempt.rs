@@ -61,7 +61,7 @@ impl Runner {
         if std::mem::replace(resets, self.resets.get()) != *resets || !extras.environment.is_empty() {
             sandbox.refresh();
         }
-        if let Some(edit) = spec.edit {
+        for edit in spec.edits {
             files::replace(lease.tree.locate(&edit.path), &edit.text)?;
             if setting.tree_use == TreeUse::Alone {
                 files::replace(workspace.tree.locate(&edit.path), &edit.text)?;
@@ -102,8 +102,10 @@ impl Runner {
         self.events.emit(Event::StartedTestProcess { worker: number, suite, mutant });
         let mut places = vec![workspace.slot.directory.as_path()];
         places.extend((!level.has_namespaces()).then_some(workspace.slot.temporary.as_path()));
-        let (mut watchdog, mut disk) =
-            (Watchdog::new(spec.budget), DiskGauge::new(places, spec.budget.usual_disk));
+        let (mut watchdog, mut disk) = (
+            Watchdog::new(spec.budget).tentative(spec.is_tentative),
+            DiskGauge::new(places, spec.budget.usual_disk),
+        );
         let mut void_since = None;
         let Finished { exit, output, usage, output_stayed_open } = job
             .supervise(|usage, sleeps_past| {
@@ -115,6 +117,7 @@ impl Runner {
                 let flood = disk.review(|| occupied.size() + self.trees.size_of_writes(&mut lease));
                 let overrun =
                     flood.map(Overrun::Disk).or_else(|| watchdog.review(usage, progress, sleeps_past));
+                record.count_steps(watchdog.wants_steps);
                 overrun.map(Stop::Over).or(crowding).or(void)
             })
             .await?;

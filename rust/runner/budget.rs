@@ -7,19 +7,17 @@ use std::time::Duration;
 use bytesize::ByteSize;
 
 use crate::config::Settings;
-use crate::process::{SleepsPast, Usage};
+use crate::process::{LONGEST_INTERVAL, SleepsPast, Usage};
 use crate::record::{NameHash, Progress};
 
 const STEP_FACTOR: u64 = 1000;
 /// A test that runs few loops still gets a million steps.
 const LEAST_STEPS: u64 = 1000;
-const CPU_WITH_STEPS: Duration = Duration::from_millis(250);
-const CPU_FACTOR: u32 = 20;
-const LEAST_CPU: Duration = Duration::from_secs(10);
 /// A test whose loops turn no more often than usual is only slower, and most likely ends. One whose
 /// loops turn this many times as often gets far less time.
 const SPIN_FACTOR: u64 = 10;
-const LEAST_CPU_WHEN_SPINNING: Duration = Duration::from_secs(1);
+/// A library's loops are not counted, so a mutant that runs more often than this is taken to be in one.
+const USUAL_FIRINGS: u64 = 1_000_000;
 /// No use of the CPU is too much until a test has taken this many times as long as usual.
 const OVERDUE_FACTOR: f32 = 1.5;
 const IDLE_FACTOR: u32 = 5;
@@ -30,6 +28,32 @@ const LEAST_MEMORY: u64 = 1 << 30;
 const LEAST_STACK: u64 = 64 << 20;
 /// What `go test` allows a package by default.
 const UNMUTATED_TIME: Duration = Duration::from_secs(600);
+
+/// The CPU time that a test may use.
+#[derive(Clone, Copy)]
+struct CpuLimits {
+    /// Times its usual time.
+    factor: u32,
+    least: Duration,
+    least_when_spinning: Duration,
+    /// Stands in for the others once its loops are past their budget.
+    past_its_steps: Duration,
+}
+
+const FOR_A_VERDICT: CpuLimits = CpuLimits {
+    factor: 20,
+    least: Duration::from_secs(10),
+    least_when_spinning: Duration::from_secs(1),
+    past_its_steps: Duration::from_millis(250),
+};
+
+/// For a run that another will follow if it is stopped. That one has the full budget.
+const TENTATIVE: CpuLimits = CpuLimits {
+    factor: 4,
+    least: Duration::from_millis(300),
+    least_when_spinning: Duration::from_millis(50),
+    past_its_steps: Duration::ZERO,
+};
 
 /// What a stretch of the tests takes with no mutant.
 #[derive(Clone, Copy, Debug, Default)]
@@ -127,22 +151,33 @@ impl Budget {
 /// Holds one process to a budget.
 pub struct Watchdog<'a> {
     budget: &'a Budget,
+    limits: CpuLimits,
     /// How many tests had begun at the last review.
     begun: u32,
     /// What had been spent when the last of those was first seen.
     before: Cost,
+    firings_before: u64,
     /// Its loops went past their budget, and only too little CPU time kept it from being stopped.
     is_spinning: bool,
+    /// The wall time at which the test that is running was first seen.
+    since: Duration,
+    /// That test is about to take longer than usual, so its steps matter from now on.
+    pub wants_steps: bool,
 }
 
 impl<'a> Watchdog<'a> {
     pub fn new(budget: &'a Budget) -> Self {
-        Self { budget, begun: 0, before: Cost::default(), is_spinning: false }
+        let (begun, before, firings_before, is_spinning, since, wants_steps) = Default::default();
+        Self { budget, limits: FOR_A_VERDICT, begun, before, firings_before, is_spinning, since, wants_steps }
+    }
+
+    pub fn tentative(self, is_tentative: bool) -> Self {
+        Self { limits: if is_tentative { TENTATIVE } else { FOR_A_VERDICT }, ..self }
     }
 
     /// Whether a deadline of the test's own may have come first only because the machine was busy.
     pub fn was_held_back(&self, usage: &Usage) -> bool {
-        self.is_spinning && usage.wall > usage.fair + CPU_WITH_STEPS
+        self.is_spinning && usage.wall > usage.fair + FOR_A_VERDICT.past_its_steps
     }
 
     pub fn review(
@@ -151,23 +186,27 @@ impl<'a> Watchdog<'a> {
         progress: Option<Progress>,
         sleeps_past: SleepsPast,
     ) -> Option<Overrun> {
-        let budget = self.budget;
-        let Progress { test, begun, steps } = progress.unwrap_or_default();
+        let (budget, limits) = (self.budget, self.limits);
+        let Progress { test, begun, steps, firings } = progress.unwrap_or_default();
         if begun != self.begun {
             (self.begun, self.before) = (begun, Cost { cpu: usage.cpu, idle: usage.idle, steps });
+            (self.since, self.firings_before) = (usage.wall, firings);
         }
         let expected = match progress {
             Some(_) => budget.common + budget.by_test.get(&test).copied().unwrap_or_default(),
             None => budget.whole,
         };
+        let own = budget.by_test.get(&test).copied().unwrap_or(expected);
+        self.wants_steps = usage.wall - self.since + LONGEST_INTERVAL > own.cpu + own.idle;
         let (cpu, idle) = (usage.cpu - self.before.cpu, usage.idle - self.before.idle);
         let steps = steps.saturating_sub(self.before.steps);
-        let least_cpu = if steps > SPIN_FACTOR.saturating_mul(expected.steps) {
-            LEAST_CPU_WHEN_SPINNING
+        let turns = steps.max(firings.saturating_sub(self.firings_before).saturating_sub(USUAL_FIRINGS));
+        let least_cpu = if turns > SPIN_FACTOR.saturating_mul(expected.steps) {
+            limits.least_when_spinning
         } else {
-            LEAST_CPU
+            limits.least
         };
-        let cpu_limit = (expected.cpu * CPU_FACTOR.max(budget.least_factor)).max(least_cpu);
+        let cpu_limit = (expected.cpu * limits.factor.max(budget.least_factor)).max(least_cpu);
         let idle_limit = (expected.idle * IDLE_FACTOR.max(budget.least_factor)).max(LEAST_IDLE);
         let step_limit = STEP_FACTOR.saturating_mul(expected.steps.max(LEAST_STEPS));
         // A loop that polls without its pause turns far more often, and still ends when it did before.
@@ -180,7 +219,7 @@ impl<'a> Watchdog<'a> {
             _ if usage.memory > budget.memory => Some(Overrun::Memory(budget.memory)),
             Some(limit) if usage.fair > limit => Some(Overrun::Timeout(limit)),
             Some(limit) => (budget.memory != u64::MAX && is_stuck_for(limit)).then_some(Overrun::Stuck),
-            None if is_overdue && steps > step_limit && cpu > CPU_WITH_STEPS => Some(Overrun::Steps),
+            None if is_overdue && steps > step_limit && cpu > limits.past_its_steps => Some(Overrun::Steps),
             None if is_overdue && cpu > cpu_limit => Some(Overrun::Cpu(cpu_limit)),
             None if idle > idle_limit => Some(Overrun::Idle(idle_limit)),
             None => is_stuck_for(idle_limit).then_some(Overrun::Stuck),
@@ -199,7 +238,7 @@ mod tests {
     }
 
     fn in_test(test: u32, steps: u64) -> Option<Progress> {
-        Some(Progress { test: name(test), begun: test + 1, steps })
+        Some(Progress { test: name(test), begun: test + 1, steps, firings: 0 })
     }
 
     #[test]
@@ -228,6 +267,19 @@ mod tests {
     }
 
     #[test]
+    fn a_tentative_run_is_stopped_long_before_its_budget_is_spent() {
+        let budget = Budget { memory: u64::MAX, ..Budget::default() };
+        let review = |is_tentative, steps| {
+            let usage = Usage { cpu: SECOND / 10, ..Usage::default() };
+            let progress = Some(Progress { steps, ..Progress::default() });
+            Watchdog::new(&budget).tentative(is_tentative).review(&usage, progress, &|_| false)
+        };
+        assert_eq!([1, 1 << 30].map(|steps| review(false, steps)), [None, None]);
+        assert_eq!([0, 1 << 30].map(|steps| review(true, steps)), [None, Some(Overrun::Steps)]);
+        assert_eq!(review(true, 1), Some(Overrun::Cpu(SECOND / 20)));
+    }
+
+    #[test]
     fn a_slow_test_does_not_shelter_a_quick_one() {
         let usage = Usage { cpu: 11 * SECOND, idle: 12 * SECOND, ..Usage::default() };
         assert_eq!(review(usage, 0, 0), Some(Overrun::Cpu(10 * SECOND)));
@@ -239,6 +291,16 @@ mod tests {
         let usage = Usage { cpu: 2 * SECOND, ..Usage::default() };
         assert_eq!(review(usage, 0, 100_000), None);
         assert_eq!(review(usage, 0, 100_001), Some(Overrun::Cpu(SECOND)));
+    }
+
+    #[test]
+    fn a_mutant_that_a_library_calls_without_end_spins_too() {
+        let (budget, usage) = (Budget::default(), Usage { cpu: 2 * SECOND, ..Usage::default() });
+        let review = |firings| {
+            Watchdog::new(&budget)
+                .review(&usage, Some(Progress { firings, ..Progress::default() }), &|_| false)
+        };
+        assert_eq!([USUAL_FIRINGS, USUAL_FIRINGS + 1].map(review), [None, Some(Overrun::Cpu(SECOND))]);
     }
 
     #[test]

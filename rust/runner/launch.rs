@@ -77,7 +77,7 @@ impl Launcher {
         let mut flags = vec!["-count=1".to_owned()];
         // A later `-overlay` takes the place of this one.
         flags.extend(workspace.isolation.guards_flag.clone());
-        match (&spec.orders, spec.edit) {
+        match (&spec.orders, spec.edits) {
             (Some(orders), _) => {
                 flags.push(self.guards_flag(lease.number, &lease.tree, Some(spec.program))?);
                 environment.push(variable("GO_MUTANTS_RECORD", record));
@@ -87,15 +87,17 @@ impl Launcher {
                 }
             }
             _ if spec.program.is_command => flags.extend(workspace.command.build_flags.iter().cloned()),
-            (None, Some(edit)) => {
-                let overlay = Overlay([(edit.path.clone(), lease.tree.locate(&edit.path))].into());
+            (None, []) => {}
+            (None, edits) => {
+                let overlay = Overlay(
+                    edits.iter().map(|edit| (edit.path.clone(), lease.tree.locate(&edit.path))).collect(),
+                );
                 flags.push(overlay.write(
                     workspace,
                     &[],
                     &workspace.slot.overlay().join(format!("edit{worker}.json")),
                 )?);
             }
-            (None, None) => {}
         }
         environment.push(variable(
             "GOFLAGS",

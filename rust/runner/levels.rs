@@ -63,7 +63,7 @@ impl Runner {
         let Some(mut writes_before) = writes_before else {
             // Nothing has shown yet whether the tests make that write anyway.
             let may_be_usual =
-                result.refused.is_some() && needs.borrow().lacks_baseline && spec.edit.is_none();
+                result.refused.is_some() && needs.borrow().lacks_baseline && spec.edits.is_empty();
             if let Some(orders) = spec.orders.clone().filter(|_| may_be_usual) {
                 let orders = Some(Orders { active: Vec::new(), ..orders });
                 Box::pin(self.run(&ProcessSpec { mutant: None, orders, ..spec.clone() }, turn)).await?;

@@ -147,7 +147,7 @@ impl Runner {
         if extras.is_private {
             tree_use = tree_use.max(TreeUse::Private);
         }
-        if spec.edit.is_some() {
+        if !spec.edits.is_empty() {
             let needs_both_trees = program.reads_shared_tree.get();
             tree_use = tree_use.max(if needs_both_trees { TreeUse::Alone } else { TreeUse::Private });
         }
@@ -161,7 +161,7 @@ impl Runner {
             }
             let Attempt { mut result, changes, observed, was_crowded, was_short_of_disk } =
                 self.attempt(spec, &setting).await?;
-            if spec.edit.is_none() && !extras.is_private {
+            if spec.edits.is_empty() && !extras.is_private {
                 program.tree_use.update(|learnt| learnt.max(changes.needed));
             }
             if !spec.has_mutant() {

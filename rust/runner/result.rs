@@ -48,6 +48,11 @@ impl RunResult {
         self.ending == Ending::Passed
     }
 
+    /// It passed, with nothing that could have hidden a failure.
+    pub fn passed_in_full(&self) -> bool {
+        self.passed() && self.refused.is_none() && !self.log.stopped && !self.log.truncated
+    }
+
     /// It failed only once its tests had all ended well.
     pub fn failed_after_its_tests(&self) -> bool {
         self.ending == Ending::Failed && !self.log.tests.is_empty() && self.failing_test().is_none()

@@ -70,7 +70,7 @@ impl Program {
     }
 }
 
-/// A source file with one mutant's edit made.
+/// A source file with mutants' edits made.
 #[derive(Clone)]
 pub struct EditedFile {
     /// The user's path.
@@ -87,8 +87,10 @@ pub struct ProcessSpec<'a> {
     /// `None` for a program without guards.
     pub orders: Option<Orders>,
     /// Written to the tree that it runs in.
-    pub edit: Option<&'a EditedFile>,
+    pub edits: &'a [EditedFile],
     pub budget: &'a Budget,
+    /// Stop it as soon as it seems to run away, since no verdict rests on that.
+    pub is_tentative: bool,
     /// Find out which sources it opens.
     pub track_reads: bool,
     pub extras: Extras<'a>,
@@ -98,7 +100,7 @@ impl ProcessSpec<'_> {
     /// In a guard, in its binary or in its tree.
     pub(super) fn has_mutant(&self) -> bool {
         let switches_one_on = |orders: &Orders| !orders.active.is_empty() || !orders.repeats.is_empty();
-        self.mutant.is_some() || self.edit.is_some() || self.orders.as_ref().is_some_and(switches_one_on)
+        self.mutant.is_some() || !self.edits.is_empty() || self.orders.as_ref().is_some_and(switches_one_on)
     }
 }
 

@@ -1,6 +1,7 @@
 //! Puts many mutants to one binary through their guards, and has pools confirm what their own tests showed.
 
 use std::cell::RefCell;
+use std::collections::BTreeMap;
 use std::time::Duration;
 
 use futures_util::future::try_join_all;
@@ -22,8 +23,14 @@ use crate::judge::{
 use crate::runner::{RunResult, Runner};
 use crate::verdict::Survival;
 
-/// Set to `always` or `never`, it overrides the choice of when verdicts are confirmed in pools.
-const POOLS_VARIABLE: &str = "GO_MUTANTS_POOLS";
+/// The user's choice of whether verdicts are confirmed in pools, if they have made one.
+pub fn forced_pooling() -> Option<bool> {
+    match std::env::var("GO_MUTANTS_POOLS").as_deref() {
+        Ok("always") => Some(true),
+        Ok("never") => Some(false),
+        _ => None,
+    }
+}
 
 /// What became of a mutant in one binary.
 pub enum Update {
@@ -63,18 +70,24 @@ impl Batch<'_> {
     pub async fn judge(&self, mutants: &[usize]) -> Result<()> {
         let to_run: Vec<(usize, Recalled)> =
             mutants.iter().filter_map(|&mutant| self.answer_or_recall(mutant)).collect();
-        let may_pool = match std::env::var(POOLS_VARIABLE).as_deref() {
-            Ok("always") => true,
-            Ok("never") => false,
-            _ => judge::is_worth_pooling(&self.probed.suite.baseline, to_run.len()),
-        };
+        let may_pool = forced_pooling()
+            .unwrap_or_else(|| judge::is_worth_pooling(&self.probed.suite.baseline, to_run.len()));
         let (width, survivors) = (Runner::most_processes(&self.revision.workspace), RefCell::new(Vec::new()));
         let begun = stream::iter(to_run)
             .map(|(mutant, recalled)| self.begin(mutant, recalled, may_pool))
             .buffer_unordered(width);
-        let kills = begun.try_filter_map(async |waiting| {
+        let baseline = &self.probed.suite.baseline;
+        let filling: RefCell<BTreeMap<_, (Vec<_>, Duration)>> = RefCell::default();
+        let full = begun.try_filter_map(async |waiting| {
             Ok(match waiting {
-                Some((task, Claim::Kill(claim))) => Some((task, claim)),
+                Some((task, Claim::Kill(claim))) => {
+                    let filling = &mut *filling.borrow_mut();
+                    let (pool, repeated) = filling.entry(claim.pool(baseline)).or_default();
+                    *repeated += claim.duration;
+                    pool.push((task, claim));
+                    let is_full = KillPool::is_full(pool.len(), *repeated, baseline);
+                    is_full.then(|| filling.remove(&claim.pool(baseline))).flatten().map(|(pool, _)| pool)
+                }
                 Some((task, Claim::Survival(claim))) => {
                     (self.update)(task.mutant, Update::Provisional);
                     survivors.borrow_mut().push((task, claim));
@@ -83,19 +96,10 @@ impl Batch<'_> {
                 None => None,
             })
         });
-        let chunks = kills.try_chunks(KillPool::MOST_CLAIMS).map_err(|error| error.1);
-        // The last pool of kills runs beside the pools of survivors.
-        let last_kills = RefCell::new(Vec::new());
-        let confirm_if_full = async |kills: Vec<_>| {
-            if kills.len() == KillPool::MOST_CLAIMS {
-                return self.confirm_kills(kills).await;
-            }
-            last_kills.replace(kills);
-            Ok(())
-        };
-        chunks.try_for_each_concurrent(None, &confirm_if_full).await?;
-        tokio::try_join!(self.confirm_kills(last_kills.take()), self.confirm_survivors(survivors.take()))
-            .map(drop)
+        full.try_for_each_concurrent(None, |kills| self.confirm_kills(kills)).await?;
+        let last_kills =
+            try_join_all(filling.take().into_values().map(|(kills, _)| self.confirm_kills(kills)));
+        tokio::try_join!(last_kills, self.confirm_survivors(survivors.take())).map(drop)
     }
 
     /// Gives what is left of an earlier run for a mutant that needs some process.
@@ -151,7 +155,7 @@ impl Batch<'_> {
     ) -> Result<Option<(Task, Claim)>> {
         let _place = self.under_way.acquire().await.expect("it is never closed");
         let suite = &self.probed.suite;
-        let subject = Subject { mutant: Some(task.mutant), form: Form::Guards(Some(task.slot)), edit: None };
+        let subject = Subject { mutant: Some(task.mutant), form: Form::Guards(Some(task.slot)), edits: &[] };
         let step = suite.consult(|known| first(&mut task.judge, known));
         let is_kept = self.probed.cache.is_some();
         let note = |request: &RunRequest, result: &RunResult| {
@@ -214,18 +218,18 @@ impl Batch<'_> {
 
     async fn after_pools(&self, tasks: Vec<Task>, answers: Vec<PoolAnswer>) -> Result<()> {
         let resume = async |(mut task, confirmed): (Task, PoolAnswer)| {
-            let is_confirmed = confirmed.is_ok();
+            let (is_confirmed, why_not) = (confirmed.is_ok(), confirmed.as_ref().err().copied());
             debug!(
                 suite = self.probed.suite.name(),
                 mutant = task.mutant,
                 is_confirmed,
-                why_not = confirmed.as_ref().err(),
+                why_not,
                 "a pool has answered"
             );
             task.entered.add_from_pool(confirmed.into_iter().flatten(), &self.probed.suite.baseline);
             match task.recalled.take() {
                 Some(answer) if is_confirmed => self.finish(&task, answer),
-                _ => drop(self.follow(task, |judge, known| judge.after_pool(is_confirmed, known)).await?),
+                _ => drop(self.follow(task, |judge, known| judge.after_pool(why_not, known)).await?),
             }
             Ok(())
         };

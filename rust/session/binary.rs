@@ -11,7 +11,7 @@ use crate::compile::{Builder, build_guarded, build_original};
 use crate::error::{Code, Error, Result};
 use crate::go::packages::Package;
 use crate::instrument::Guards;
-use crate::runner::{Budget, EditedFile, Extras, ProcessSpec, Program, Runner};
+use crate::runner::{Budget, EditedFile, ProcessSpec, Program, Runner};
 use crate::workspace::Workspace;
 
 /// The program that holds a mutant.
@@ -32,12 +32,12 @@ pub struct Subject<'a> {
     pub mutant: Option<usize>,
     pub form: Form<'a>,
     /// Made on disk. Beside a guard, that is for tests which read the source.
-    pub edit: Option<&'a EditedFile>,
+    pub edits: &'a [EditedFile],
 }
 
 impl Subject<'_> {
     /// For requests that name their own mutants, or none.
-    pub const GUARDS: Self = Self { mutant: None, form: Form::Guards(None), edit: None };
+    pub const GUARDS: Self = Self { mutant: None, form: Form::Guards(None), edits: &[] };
 }
 
 pub struct TestBinary {
@@ -131,7 +131,17 @@ impl TestBinary {
 
     /// A process with neither guards nor a mutant.
     pub(super) fn plain_spec<'a>(&'a self, argv: Vec<String>, budget: &'a Budget) -> ProcessSpec<'a> {
-        let (mutant, orders, edit, extras) = (None, None, None, Extras::default());
-        ProcessSpec { program: &self.program, mutant, argv, orders, edit, budget, track_reads: false, extras }
+        let (mutant, orders, edits, is_tentative, track_reads, extras) = Default::default();
+        ProcessSpec {
+            program: &self.program,
+            mutant,
+            argv,
+            orders,
+            edits,
+            budget,
+            is_tentative,
+            track_reads,
+            extras,
+        }
     }
 }

@@ -14,6 +14,7 @@ mod revision;
 mod schedule;
 mod suite;
 mod suite_index;
+mod text_pools;
 mod verify;
 
 use std::rc::Rc;

@@ -6,6 +6,7 @@ use std::time::Duration;
 use tokio::sync::Semaphore;
 use tracing::debug;
 
+use super::batch::forced_pooling;
 use super::binary::{Form, Subject};
 use super::blind_spots::HiddenReach;
 use super::probe::ProbedSuite;
@@ -156,6 +157,11 @@ impl<'a> Rebuilder<'a> {
         edit: &EditedFile,
         survival: Survival,
     ) -> Result<Answer> {
+        let may_pool =
+            guard.is_some() && forced_pooling() != Some(false) && suite.health.borrow().flaky.is_empty();
+        if may_pool && suite.text_pools.passes(mutant, self.revision, suite).await? {
+            return Ok(Answer::Missed(survival, 0));
+        }
         let (build, binary);
         let form = match (&suite.binary.package, guard) {
             (None, _) => Form::Command,
@@ -169,7 +175,8 @@ impl<'a> Rebuilder<'a> {
                 Form::Built(&binary)
             }
         };
-        let (subject, mut spent) = (Subject { mutant: Some(mutant), form, edit: Some(edit) }, Duration::ZERO);
+        let (subject, mut spent) =
+            (Subject { mutant: Some(mutant), form, edits: std::slice::from_ref(edit) }, Duration::ZERO);
         let finding = suite.judge_alone(None, subject, &mut spent).await?;
         Ok(match Answer::new(self.revision, suite, finding, spent) {
             Answer::Missed(_, spent_ms) => Answer::Missed(survival, spent_ms),

@@ -11,6 +11,7 @@ use tracing::debug;
 
 use super::binary::{Form, Subject, TestBinary};
 use super::blind_spots::{BlindSpots, HiddenReach};
+use super::text_pools::TextPools;
 use crate::baseline::{Baseline, Health, TestSet, Trouble};
 use crate::error::{Code, Error, Result, Warning};
 use crate::event::{Event, Events};
@@ -43,6 +44,7 @@ pub struct Suite {
     pub health: RefCell<Health>,
     pub blind_spots: BlindSpots,
     pub call: Option<CallOptions>,
+    pub(super) text_pools: TextPools,
     budget: Budget,
     /// The slots that its processes can touch.
     pub(super) ranges: SlotRanges,
@@ -62,6 +64,8 @@ impl Suite {
     ) -> Self {
         baseline.functions = binary.guards.effects.clone();
         baseline.index_reach();
+        let (startup, in_tests) = (baseline.startup, baseline.in_tests);
+        debug!(suite = binary.name, ?startup, ?in_tests, cpu = ?baseline.usage.cpu, "has a baseline");
         let ranges = match binary.program.may_start_programs {
             true => binary.guards.all_ranges.clone(),
             false => {
@@ -69,8 +73,20 @@ impl Suite {
             }
         };
         let (budget, call) = (baseline.budget(&binary.workspace.settings), None);
-        let (health, reusable, troubles_told) = Default::default();
-        Self { binary, baseline, health, blind_spots, call, budget, ranges, reusable, events, troubles_told }
+        let (health, text_pools, reusable, troubles_told) = Default::default();
+        Self {
+            binary,
+            baseline,
+            health,
+            blind_spots,
+            call,
+            text_pools,
+            budget,
+            ranges,
+            reusable,
+            events,
+            troubles_told,
+        }
     }
 
     pub fn name(&self) -> &str {
@@ -208,20 +224,21 @@ impl Suite {
             }
             Form::Command => (binary.workspace.command.other.clone().unwrap_or_default(), None),
         };
-        let (mutant, edit) = (subject.mutant.filter(|_| has_mutant), subject.edit.filter(|_| has_mutant));
+        let (mutant, edits) = if has_mutant { (subject.mutant, subject.edits) } else { Default::default() };
         let budget =
             self.call.as_ref().map(|call| self.budget_of_call(has_mutant).with_timeout(call.timeout));
         let mut spec = ProcessSpec {
             mutant,
             orders,
-            edit,
+            edits,
+            is_tentative: request.is_tentative,
             ..binary.plain_spec(argv, budget.as_ref().unwrap_or(&self.budget))
         };
         let on_writes;
         if let Some(call) = &self.call {
-            let planted: Vec<&Path> = call.files.iter().chain(edit).map(|file| file.path.as_ref()).collect();
+            let planted: Vec<&Path> = call.files.iter().chain(edits).map(|file| file.path.as_ref()).collect();
             on_writes = move |tree: &Tree, activity: &Activity| (call.on_writes)(tree, activity, &planted);
-            spec.track_reads = has_mutant && spec.orders.is_some() && edit.is_none();
+            spec.track_reads = has_mutant && spec.orders.is_some() && edits.is_empty();
             spec.extras = Extras {
                 environment: call.environment.clone(),
                 files: &call.files,
@@ -263,12 +280,15 @@ impl Suite {
             suite = self.name(),
             mutant,
             mutants,
+            because = request.because,
             tests = ?request.tests.as_ref().map(names),
             ending = ?result.ending,
             failed_in = result.innermost_failure(),
             crash = result.output.lines().find(|line| line.starts_with("panic: ") || line.starts_with("fatal error: ")),
             ms = result.usage.wall.as_millis(),
             cpu_ms = result.usage.cpu.as_millis(),
+            on_fingerprints = ?result.log.on_fingerprints,
+            steps = result.log.steps,
             "ran a process {}",
             request.why
         );

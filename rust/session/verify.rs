@@ -72,7 +72,15 @@ async fn decide_all(
             [vec![workspace.toolchain.go.to_string()], command.by_hand(patterns)].concat()
         });
         let turn = runner.turn(if alone { ServiceUse::Exclusive } else { ServiceUse::Shared }).await;
-        runner.run(&ProcessSpec { edit, ..tests.plain_spec(argv, budget) }, &turn).await
+        runner
+            .run(
+                &ProcessSpec {
+                    edits: edit.map_or(&[], std::slice::from_ref),
+                    ..tests.plain_spec(argv, budget)
+                },
+                &turn,
+            )
+            .await
     };
 
     runner.reset_services().await?;

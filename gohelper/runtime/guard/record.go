@@ -55,9 +55,11 @@ type Header struct {
 
 	// FingerprintTime is the nanoseconds spent on fingerprints, which count for no test.
 	FingerprintTime int64
-	SettingsLength  uint32
+	// Firings counts how often active guards ran while Counting was not zero. That shows a loop in a library.
+	Firings        uint64
+	SettingsLength uint32
 
-	_ [4096 - 76]byte
+	_ [4096 - 84]byte
 }
 
 // Name is the 64-bit FNV-1a hash of a test's full name.

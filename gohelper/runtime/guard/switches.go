@@ -29,6 +29,9 @@ func On(slot uint32) bool { return Shared.Armed[slot] != Idle && Observe(slot, t
 func Observe(slot uint32, differs bool) bool {
 	record := Shared
 	active := record.Armed[slot] == Active
+	if active && record.Counting != 0 {
+		record.Firings++
+	}
 	switch {
 	case differs:
 		// There is no more to learn until the hook arms the guard again. It does so on seeing the

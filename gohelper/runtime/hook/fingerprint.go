@@ -14,12 +14,14 @@ type fingerprint struct {
 	// shape counts a map only by its length, and entries holds the rest if hasEntries is set.
 	shape, entries uint64
 	hasEntries     bool
+	// times stands for when files were written, which shows a change but is not the same in another process.
+	times uint64
 	// isUnreadable is set for a variable that leads to too much, or to memory that is not mapped.
 	isUnreadable bool
 }
 
 func (f fingerprint) matches(other fingerprint) bool {
-	return f.isUnreadable == other.isUnreadable && f.shape == other.shape &&
+	return f.isUnreadable == other.isUnreadable && f.shape == other.shape && f.times == other.times &&
 		(f.entries == other.entries || !f.hasEntries || !other.hasEntries)
 }
 
@@ -37,7 +39,7 @@ func lookAtVariable(pointer any) func(bool) fingerprint {
 		defer func() { found.isUnreadable = found.isUnreadable || recover() != nil }()
 		w := walker{mayReadMaps: mayReadMaps}
 		shape := w.hash(value)
-		return fingerprint{shape, w.entries, mayReadMaps, w.visits > walkLimit}
+		return fingerprint{shape: shape, entries: w.entries, hasEntries: mayReadMaps, isUnreadable: w.visits > walkLimit}
 	}
 }
 

@@ -14,7 +14,7 @@ import (
 const (
 	// beginEntry holds a stamp, the parent's ID or 0, the kind of test, and its name. IDs count these from 1.
 	beginEntry = iota + 1
-	// endEntry holds a stamp, an ID, a status, the state that it left, and where a spec failed.
+	// endEntry holds a stamp, an ID, a status, its change to the state, and where a spec failed.
 	endEntry
 	// pauseEntry and resumeEntry hold a stamp and the ID of a parallel test.
 	pauseEntry
@@ -76,9 +76,10 @@ func startBudget(test guard.Name) {
 	guard.Shared.Begun++
 }
 
-func logEnd(id, status uint32, state uint64, failure string) {
+func logEnd(id, status uint32, state change, failure string) {
 	logNewHits()
-	write(endEntry, withText(append(stamp(), id, status, uint32(state), uint32(state>>32)), failure))
+	entry := append(stamp(), id, status, uint32(state.values), uint32(state.values>>32), uint32(state.pieces), uint32(state.pieces>>32))
+	write(endEntry, withText(entry, failure))
 }
 
 func logMark(kind, id uint32) {

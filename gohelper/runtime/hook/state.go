@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"strings"
 	"time"
 
 	"gomutants/runtime/guard"
@@ -19,7 +20,21 @@ import (
 type tracked struct {
 	look   func(mayReadMaps bool) fingerprint
 	latest fingerprint
+	// bit stands for it in change.pieces. It is given out at its first change.
+	bit uint64
 }
+
+// change is what one test did to the state.
+type change struct {
+	// values stands for the new value of all that changed. It is 0 if that is nothing, and the same in
+	// another process that leaves the same state.
+	values uint64
+	// pieces has a bit for each piece that changed. Past the 64th, pieces share bits.
+	pieces uint64
+}
+
+// changedPieces counts the pieces that have a bit.
+var changedPieces int
 
 // state is nil until the first test begins.
 var state []tracked
@@ -32,8 +47,8 @@ func rememberState() {
 	if state != nil || !isFingerprinting() {
 		return
 	}
-	defer countTime(time.Now())
-	looks := []func(bool) fingerprint{lookAtEnvironment, lookAtTemporaryFiles(os.TempDir()), lookAtWorkingDirectory}
+	defer pauseClocks()()
+	looks := []func(bool) fingerprint{lookAtEnvironment, lookAtTemporaryFiles, lookAtWorkingDirectory()}
 	for _, tracker := range guard.Trackers {
 		for _, pointer := range tracker.VariablesForGoMutants() {
 			looks = append(looks, lookAtVariable(pointer))
@@ -43,22 +58,21 @@ func rememberState() {
 	for _, look := range looks {
 		// What is too large from the start is a table, and would cost the most.
 		if now := look(mayReadMaps); !now.isUnreadable {
-			state = append(state, tracked{look, now})
+			state = append(state, tracked{look: look, latest: now})
 		}
 	}
 }
 
-// stateAfterTest stands for the new value of all that the test which has just ended has changed. It is
-// 0 if that is nothing, and the same in another process that leaves the same state.
-func stateAfterTest() (changes uint64) {
+// stateAfterTest tells what the test that has just ended has changed.
+func stateAfterTest() (changed change) {
 	if raceDetector {
 		// It cannot look, so it assumes a change like no other.
-		return uint64(time.Now().UnixNano())
+		return change{uint64(time.Now().UnixNano()), ^uint64(0)}
 	}
 	if !isFingerprinting() {
-		return 0
+		return changed
 	}
-	defer countTime(time.Now())
+	defer pauseClocks()()
 	mayReadMaps := isAlone()
 	for i := range state {
 		piece := &state[i]
@@ -67,14 +81,28 @@ func stateAfterTest() (changes uint64) {
 		}
 		now := piece.look(mayReadMaps)
 		if !now.matches(piece.latest) {
-			changes = mix(mix(mix(changes, uint64(i)), now.shape), now.entries) | 1
+			if piece.bit == 0 {
+				piece.bit = 1 << (changedPieces % 64)
+				changedPieces++
+			}
+			changed.values = mix(mix(mix(changed.values, uint64(i)), now.shape), now.entries) | 1
+			changed.pieces |= piece.bit
 		}
 		piece.latest = now
 	}
-	return changes
+	return changed
 }
 
-func countTime(since time.Time) { guard.Shared.FingerprintTime += int64(time.Since(since)) }
+// pauseClocks keeps the time of a fingerprint, and the loops that other goroutines turn meanwhile, from
+// counting for any test.
+func pauseClocks() (resume func()) {
+	since, counting := time.Now(), guard.Shared.Watching
+	guard.Shared.Counting = 0
+	return func() {
+		guard.Shared.FingerprintTime += int64(time.Since(since))
+		guard.Shared.Counting = counting
+	}
+}
 
 // isAlone reports whether only main and the test's own goroutine are alive. Reading a map that
 // another goroutine writes would crash the process.
@@ -93,31 +121,82 @@ func lookAtEnvironment(bool) (sum fingerprint) {
 	return sum
 }
 
-// lookAtWorkingDirectory goes by its time of change, which moves when a file is made or removed there.
-func lookAtWorkingDirectory(bool) (sum fingerprint) {
-	if info, err := os.Stat("."); err == nil {
-		sum.shape = uint64(info.ModTime().UnixNano())
+// lookAtWorkingDirectory sees which files are there, and not what they hold.
+func lookAtWorkingDirectory() func(bool) fingerprint {
+	working := directory{path: "."}
+	return func(bool) (sum fingerprint) {
+		for _, name := range working.list() {
+			sum.shape += hashBytes(name)
+		}
+		return sum
+	}
+}
+
+// directory is listed again only if it may have changed.
+type directory struct {
+	path     string
+	names    []string
+	listed   fs.FileInfo
+	listedAt time.Time
+}
+
+func (d *directory) list() []string {
+	// File times come from a coarse clock, so a listing just after a change may miss the next one.
+	const tick = 20 * time.Millisecond
+	now, err := os.Stat(d.path)
+	if err == nil && os.SameFile(now, d.listed) && now.ModTime().Add(tick).Before(d.listedAt) {
+		return d.names
+	}
+	d.names, d.listed, d.listedAt = nil, now, time.Now()
+	if opened, err := os.Open(d.path); err == nil {
+		d.names, _ = opened.Readdirnames(0)
+		opened.Close()
+	}
+	return d.names
+}
+
+// temporary is the temporary directory as the process began, and alreadyThere holds the names in it then.
+// Those may be any number, and belong to other programs.
+var temporary, alreadyThere = func() (found directory, names map[string]bool) {
+	if !isFingerprinting() {
+		return found, nil
+	}
+	found, names = directory{path: os.TempDir()}, map[string]bool{}
+	for _, name := range found.list() {
+		names[name] = true
+	}
+	return found, names
+}()
+
+func lookAtTemporaryFiles(bool) (sum fingerprint) {
+	visits := 0
+	visit := func(path string, entry fs.DirEntry, err error) error {
+		if visits++; visits > walkLimit {
+			sum.isUnreadable = true
+			return filepath.SkipAll
+		}
+		if err != nil {
+			return nil
+		}
+		// The digits in a temporary name are chosen at random.
+		sum.shape += hashBytes(strings.Map(withoutDigit, path[len(temporary.path):]))
+		if info, err := entry.Info(); err == nil && !entry.IsDir() {
+			sum.shape += mix(1, uint64(info.Size()))
+			sum.times += uint64(info.ModTime().UnixNano())
+		}
+		return nil
+	}
+	for _, name := range temporary.list() {
+		if !alreadyThere[name] {
+			filepath.WalkDir(temporary.path+string(filepath.Separator)+name, visit)
+		}
 	}
 	return sum
 }
 
-func lookAtTemporaryFiles(top string) func(bool) fingerprint {
-	return func(bool) (sum fingerprint) {
-		visits := 0
-		filepath.WalkDir(top, func(path string, entry fs.DirEntry, err error) error {
-			if visits++; visits > walkLimit {
-				sum.isUnreadable = true
-				return filepath.SkipAll
-			}
-			if err != nil || path == top {
-				return nil
-			}
-			sum.shape += hashBytes(path[len(top):])
-			if info, err := entry.Info(); err == nil && !entry.IsDir() {
-				sum.shape += mix(uint64(info.Size()), uint64(info.ModTime().UnixNano()))
-			}
-			return nil
-		})
-		return sum
+func withoutDigit(character rune) rune {
+	if '0' <= character && character <= '9' {
+		return -1
 	}
+	return character
 }

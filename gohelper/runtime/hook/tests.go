@@ -134,7 +134,7 @@ func end(t testing.TB, self unsafe.Pointer) {
 		return
 	}
 	if ended.id != 0 {
-		var state uint64
+		var state change
 		if len(running) == 0 && status&failed == 0 {
 			state = stateAfterTest()
 		}

@@ -17,7 +17,7 @@ use std::rc::Rc;
 
 use super::failure::{Checked, FailureCheck};
 use super::plan::{self, Plan};
-use super::{Finding, KillClaim, Knowledge, Mutants, RunRequest, Step};
+use super::{Finding, Knowledge, Mutants, RunRequest, Step};
 use crate::baseline::{Reach, TestId, TestSet};
 use crate::runner::RunResult;
 
@@ -51,8 +51,8 @@ enum State {
     TryingWithoutIt(TestSet, Rc<RunResult>),
     /// Some tests passed with the mutant and left these states. They run without it.
     ComparingFingerprints(Vec<u64>),
-    /// The killer runs again after the earlier tests that the mutant infects.
-    TryingAfterEarlier(KillClaim),
+    /// The killer runs again after the earlier tests that may leave other state for it than a pool does.
+    TryingAfterEarlier(TestSet),
     InPool {
         in_order: Option<Rc<RunResult>>,
     },
@@ -80,12 +80,14 @@ pub struct Judge {
     state: State,
     restarts: usize,
     groups: VecDeque<TestSet>,
-    is_plan_complete: bool,
+    /// Set once it is known that no pool can decide it, to the reason.
+    needs_whole: Option<&'static str>,
     /// The chosen tests that passed although the mutant took effect, and the innermost ones in which it did.
     passed: TestSet,
     infected: TestSet,
     /// A failure among some of the tests, and the innermost one that had it.
     partial_failure: Option<(TestId, Rc<RunResult>)>,
+    has_tried_earlier_tests: bool,
     whole_pass: Option<Rc<RunResult>>,
     flaky_to_try: Vec<TestId>,
 }
@@ -113,7 +115,10 @@ impl Judge {
         if !self.candidate.may_pool {
             groups.retain(|group| group.iter().all(|&test| known.baseline.tests[test].is_quick()));
         }
-        (self.groups, self.is_plan_complete) = (groups.into(), is_complete);
+        self.groups = groups.into();
+        self.needs_whole_if(!self.candidate.may_pool, "there is no pool for it");
+        self.needs_whole_if(reach.outside == Some(true), "it takes effect outside the tests");
+        self.needs_whole_if(!is_complete, "little would be saved by leaving tests out");
         self.try_next_group(known)
     }
 
@@ -132,7 +137,7 @@ impl Judge {
                 self.after_group_without_it(tests, failure, &result, known)
             }
             State::ComparingFingerprints(states) => self.after_comparing_state(&states, &result, known),
-            State::TryingAfterEarlier(claim) => self.after_earlier_tests(claim, result, known),
+            State::TryingAfterEarlier(tests) => self.after_earlier_tests(tests, result, known),
             State::ControlAheadOfWhole(test) => {
                 self.run_whole(passes_in_part(&result, known).then_some(test))
             }
@@ -162,16 +167,20 @@ impl Judge {
     }
 
     /// A judge that has not started takes a refusal too, for a claim from an earlier run.
-    pub fn after_pool(&mut self, is_confirmed: bool, known: &mut Knowledge) -> Step {
-        self.candidate.may_pool = false;
+    pub fn after_pool(&mut self, refusal: Option<&'static str>, known: &mut Knowledge) -> Step {
+        (self.candidate.may_pool, self.needs_whole) = (false, refusal);
         let State::InPool { in_order } = std::mem::take(&mut self.state) else { return self.start(known) };
         let partial = self.partial_failure.as_ref().map(|(_, failure)| failure.clone());
-        match (is_confirmed, in_order, partial) {
+        match (refusal.is_none(), in_order, partial) {
             (true, Some(failure), _) | (true, None, Some(failure)) => Step::Done(Finding::Detected(failure)),
             (true, None, None) => self.after_pass(None, known),
             (false, Some(failure), _) => self.check(failure, known),
             (false, None, _) => self.confirm_alone(known),
         }
+    }
+
+    fn needs_whole_if(&mut self, holds: bool, reason: &'static str) {
+        self.needs_whole = self.needs_whole.or(holds.then_some(reason));
     }
 
     fn slot(&self) -> Option<u32> {

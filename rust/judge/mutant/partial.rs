@@ -4,8 +4,8 @@ use std::rc::Rc;
 
 use super::{Judge, State, passes_in_part};
 use crate::baseline::{Reach, TestId, TestSet};
-use crate::judge::{Claim, KillClaim, Knowledge, Mutants, RunRequest, Step, SurvivorClaim};
-use crate::record::{Status, Traits};
+use crate::judge::{Claim, KillClaim, Knowledge, Mutants, RunRequest, Step, SurvivorClaim, plan};
+use crate::record::Status;
 use crate::runner::{Ending, RunResult};
 
 fn control_apart(why: &'static str, tests: TestSet) -> RunRequest {
@@ -20,11 +20,13 @@ impl Judge {
     pub(super) fn try_next_group(&mut self, known: &Knowledge) -> Step {
         if let Some(tests) = self.groups.pop_front() {
             self.state = State::Trying(tests.clone());
-            let request = RunRequest::new("to try the tests that it infects", Mutants::Own, Some(tests));
+            let request =
+                RunRequest::tentative("to try the tests that it infects", Mutants::Own, Some(tests));
             return Step::Run(RunRequest { takes_fingerprints: self.may_claim_survival(), ..request });
         }
+        self.needs_whole_if(!self.took_effect_as_usual(known), "its tests take another way by themselves");
         match self.candidate.guard {
-            Some(guard) if self.may_claim_survival() && self.took_effect_as_usual(known) => {
+            Some(guard) if self.may_claim_survival() => {
                 self.state = State::InPool { in_order: None };
                 let (passed, infected) =
                     (std::mem::take(&mut self.passed), std::mem::take(&mut self.infected));
@@ -35,7 +37,7 @@ impl Judge {
     }
 
     fn may_claim_survival(&self) -> bool {
-        self.candidate.may_pool && self.is_plan_complete
+        self.needs_whole.is_none()
     }
 
     /// In a pool, what one mutant leaves could cancel what another does.
@@ -45,7 +47,8 @@ impl Judge {
         control: &RunResult,
         known: &Knowledge,
     ) -> Step {
-        self.is_plan_complete &= passes_in_part(control, known) && control.log.states_left() == states;
+        let leaves_the_same = passes_in_part(control, known) && control.log.states_left() == states;
+        self.needs_whole_if(!leaves_the_same, "its tests leave other state with it");
         self.try_next_group(known)
     }
 
@@ -55,7 +58,7 @@ impl Judge {
         let tests = &known.baseline.tests;
         let infected: TestSet = self.infected.iter().map(|&test| tests.outer(test)).collect();
         self.trusted_infecting(known).all(|test| {
-            infected.contains(&tests.outer(test)) || tests.lineage(test).any(|test| tests[test].is_parallel())
+            infected.contains(&tests.outer(test)) || tests.lineage(test).any(|test| tests[test].is_parallel)
         })
     }
 
@@ -76,16 +79,16 @@ impl Judge {
         if passes_in_part(&result, known) {
             let tree = &known.baseline.tests;
             let skipped = result.log.tests.iter().filter(|test| test.status == Status::Skipped);
-            self.is_plan_complete &=
-                skipped.filter_map(|test| tree.named(&test.name)).all(|test| tree[test].skipped);
+            let skips_more =
+                skipped.filter_map(|test| tree.named(&test.name)).any(|test| !tree[test].skipped);
+            self.needs_whole_if(skips_more, "its tests skip themselves without the others");
             let infected =
                 known.baseline.infected_in(&result.log, self.slot().expect("only a guard has groups"));
             let with_effect = tree.running_with(infected.iter().copied());
             self.passed.extend(tests.iter().filter(|&&test| with_effect[test]));
             self.infected.extend(infected);
             known.health.pass_apart.extend(&tests);
-            let usually_changes_state =
-                |&test: &TestId| tree[tree.outer(test)].traits.contains(Traits::CHANGES_STATE);
+            let usually_changes_state = |&test: &TestId| tree[tree.outer(test)].changes_state();
             let states = result.log.states_left();
             if !self.may_claim_survival() || states.is_empty() && !tests.iter().any(usually_changes_state) {
                 return self.try_next_group(known);
@@ -137,49 +140,65 @@ impl Judge {
                 .lineage(test)
                 .for_each(|test| *known.health.kills.entry((function, test)).or_default() += 1);
         }
-        let forerunners = self.infected_before(test, &failure, known);
         self.partial_failure = Some((test, failure.clone()));
-        match (self.kill_claim(&failure, known), forerunners) {
-            (Some(claim), None) => self.claim_kill(claim),
-            (Some(claim), Some(tests))
-                if !tests.iter().any(|test| known.health.fail_apart.contains(test)) =>
-            {
-                self.state = State::TryingAfterEarlier(claim);
-                Step::Run(RunRequest::new(
-                    "to try its killer after the earlier tests that it infects",
-                    Mutants::Own,
-                    Some(tests),
-                ))
+        let (tests, earlier) = (&known.baseline.tests, self.needed_before(test, &failure, known));
+        let saves_time = |earlier: &TestSet| {
+            let is_cheaper = plan::is_far_less(tests.duration_of(earlier), tests.duration_until(test));
+            is_cheaper
+                && !self.has_tried_earlier_tests
+                && !earlier.iter().any(|test| known.health.fail_apart.contains(test))
+        };
+        match (self.kill_claim(&failure, known), earlier) {
+            (Some(claim), None) => {
+                self.state = State::InPool { in_order: None };
+                Step::Confirm(Claim::Kill(claim))
             }
-            _ => self.confirm_alone(known),
+            (Some(_), Some(earlier)) if saves_time(&earlier) => {
+                self.state = State::TryingAfterEarlier(earlier.clone());
+                let why = "to try its killer after the earlier tests that matter";
+                Step::Run(RunRequest::tentative(why, Mutants::Own, Some(earlier)))
+            }
+            (claim, _) => {
+                let unrepeatable = Some("its failure cannot be repeated in a pool");
+                self.needs_whole =
+                    claim.map_or(unrepeatable, |_| Some("most earlier tests matter to its killer"));
+                self.confirm_alone(known)
+            }
         }
-    }
-
-    fn claim_kill(&mut self, claim: KillClaim) -> Step {
-        self.state = State::InPool { in_order: None };
-        Step::Confirm(Claim::Kill(claim))
     }
 
     pub(super) fn after_earlier_tests(
         &mut self,
-        claim: KillClaim,
+        tests: TestSet,
         result: Rc<RunResult>,
         known: &mut Knowledge,
     ) -> Step {
-        if self.failed_in(claim.test, &result, known) { self.claim_kill(claim) } else { self.run_whole(None) }
+        if passes_in_part(&result, known) {
+            self.needs_whole = Some("the earlier tests make its killer pass");
+            return self.run_whole(None);
+        }
+        self.has_tried_earlier_tests = true;
+        self.after_group(tests, result, known)
     }
 
-    /// A pool runs the earlier tests with no mutant. By hand they have it, and may leave other state for the
-    /// killer. Gives those that it infects, with the killer, unless they all ran before this failure.
-    fn infected_before(&self, failed: TestId, failure: &RunResult, known: &Knowledge) -> Option<TestSet> {
+    /// A pool may show the killer other state than it finds by hand: the earlier tests run there with no mutant,
+    /// and each repeat finds what the last one changed. So the killer must also fail after the earlier tests that
+    /// the mutant infects, and those that change what it does itself. Gives those with the killer, unless
+    /// they all ran before this failure.
+    fn needed_before(&self, failed: TestId, failure: &RunResult, known: &Knowledge) -> Option<TestSet> {
         let tests = &known.baseline.tests;
         let killer = tests.outer(failed);
         let may_come_first = |test: TestId| {
             let outer = tests.outer(test);
-            let is_after_all_serial = tests[killer].is_parallel() && !tests[outer].is_parallel();
-            outer < killer && !tests[outer].is_parallel() || is_after_all_serial
+            let is_after_all_serial = tests[killer].is_parallel && !tests[outer].is_parallel;
+            outer < killer && !tests[outer].is_parallel || is_after_all_serial
         };
-        let earlier: TestSet = self.trusted_infecting(known).filter(|&test| may_come_first(test)).collect();
+        let change_the_same = tests.changing_the_same_as(killer).flat_map(|test| tests.subtree(test));
+        let earlier: TestSet = self
+            .trusted_infecting(known)
+            .chain(change_the_same)
+            .filter(|&test| may_come_first(test))
+            .collect();
         let ran: TestSet = failure.log.tests.iter().filter_map(|test| tests.named(&test.name)).collect();
         (!earlier.is_subset(&ran))
             .then(|| earlier.into_iter().map(|test| tests.outer(test)).chain([killer]).collect())
@@ -191,6 +210,9 @@ impl Judge {
         if !self.candidate.may_pool || !can_be_repeated {
             return None;
         }
-        KillClaim::new(self.slot()?, known.baseline.failed_in(failure)?, known)
+        let claim = KillClaim::new(self.slot()?, known.baseline.failed_in(failure)?, known)?;
+        // A test may fail only at a deadline of its own, and the repeats in one pool wait in turn.
+        let waited = failure.usage.idle.saturating_sub(known.baseline.usage.idle);
+        Some(KillClaim { duration: claim.duration + waited, ..claim })
     }
 }

@@ -5,7 +5,7 @@ use crate::baseline::sample::{MUTANT, from_run, run, timed_run};
 use crate::baseline::{Baseline, Health};
 use crate::instrument::Effects;
 use crate::judge::Claim;
-use crate::record::{Hit, Traits};
+use crate::record::Hit;
 use crate::runner::{Ending, Overrun};
 
 /// The mutant infects `Killer`, unless a test says otherwise.
@@ -79,7 +79,7 @@ impl Script {
             let known = &mut Knowledge { baseline: &self.baseline, health: &mut self.health };
             step = match event {
                 Run(_, result) => judge.step(result.into(), known),
-                Pool(_, is_confirmed) => judge.after_pool(is_confirmed, known),
+                Pool(_, is_confirmed) => judge.after_pool((!is_confirmed).then_some("refused"), known),
             };
         }
         self.describe_step(&step)
@@ -151,20 +151,40 @@ fn a_test_that_needs_the_others_is_only_run_with_them_from_then_on() {
     assert_eq!(script.play([]), "mutant: all");
 }
 
+/// `Killer` comes after a slow test that has no part in any of this.
+const WITH_A_SLOW_START: [(&str, u64); 4] = [("First", 900), ("SetUp", 100), ("Killer", 1), ("Last", 500)];
+
 #[test]
-fn a_test_that_changes_shared_state_confirms_no_kill_in_a_pool() {
+fn a_killer_that_changes_state_must_also_fail_after_the_tests_that_change_the_same() {
+    let next_if_set_up_changes = |pieces| {
+        let mut probe = timed_run(&WITH_A_SLOW_START, &["Killer"]);
+        (probe.log.tests[1].state_changed, probe.log.tests[2].state_changed) = (pieces, 0b01);
+        after_killer_fails_apart(&mut Script::of(probe, Effects::empty()), [])
+    };
+    assert_eq!([0b10, 0b11].map(next_if_set_up_changes), ["kill", "mutant: SetUp Killer"]);
+}
+
+#[test]
+fn no_kill_is_pooled_where_no_fingerprints_were_taken() {
     let mut probe = timed_run(&SUITE, &["Killer"]);
-    probe.log.tests[1].traits = Traits::CHANGES_STATE;
+    probe.log.on_fingerprints = None;
     assert_eq!(after_killer_fails_apart(&mut Script::of(probe, Effects::empty()), []), "mutant: all");
 }
 
 #[test]
 fn the_killer_must_also_fail_after_the_earlier_tests_that_the_mutant_infects() {
     let next_after = |result| {
-        let mut script = Script::of(timed_run(&SUITE, &["SetUp", "Killer"]), Effects::empty());
+        let mut script = Script::of(timed_run(&WITH_A_SLOW_START, &["SetUp", "Killer"]), Effects::empty());
         after_killer_fails_apart(&mut script, [Run("mutant: SetUp Killer", result)])
     };
-    assert_eq!([fails_in_order(), passes(&["SetUp", "Killer"])].map(next_after), ["kill", "mutant: all"]);
+    let results = [fails_in_order(), passes(&["SetUp", "Killer"]), fails(&["SetUp"])];
+    assert_eq!(results.map(next_after), ["kill", "mutant: all", "control: SetUp"]);
+}
+
+#[test]
+fn the_whole_suite_runs_where_most_earlier_tests_would_have_to() {
+    let mut script = Script::of(timed_run(&SUITE, &["SetUp", "Killer"]), Effects::empty());
+    assert_eq!(after_killer_fails_apart(&mut script, []), "mutant: all");
 }
 
 #[test]

@@ -7,7 +7,7 @@ use crate::baseline::TestId;
 use crate::judge::detection::{ran_out_of_memory, verdict};
 use crate::judge::failure::{Checked, FailureCheck};
 use crate::judge::proof::{self, ProofNeeded};
-use crate::judge::{Claim, Finding, Knowledge, Mutants, RunRequest, Step, plan};
+use crate::judge::{Claim, Finding, KillClaim, Knowledge, Mutants, RunRequest, Step, plan};
 use crate::runner::RunResult;
 use crate::verdict::Outcome;
 
@@ -38,7 +38,7 @@ impl Judge {
     pub(super) fn run_whole(&mut self, controlled: Option<TestId>) -> Step {
         self.state = State::Whole(controlled);
         let request = RunRequest::new("to run the whole suite with only this mutant", Mutants::Own, None);
-        Step::Run(RunRequest { follows_at_once: controlled.is_some(), ..request })
+        Step::Run(RunRequest { follows_at_once: controlled.is_some(), because: self.needs_whole, ..request })
     }
 
     /// Whether the mutant made a run fail in a test, or in one of its subtests.
@@ -77,14 +77,17 @@ impl Judge {
         if known.health.is_unreliable && known.baseline.failed_in(&result).is_none() {
             return self.give_a_chance(None, 1);
         }
-        let is_second_failure = controlled.is_some_and(|test| self.failed_in(test, &result, known));
+        // A partial run is stopped early, so it may have run away only in appearance.
+        let first_ran_away = self.partial_failure.as_ref().is_some_and(|(_, first)| first.ran_away());
+        let is_second_failure = controlled.is_some_and(|test| self.failed_in(test, &result, known))
+            && (result.ran_away() || !first_ran_away);
         if is_second_failure || self.proof_needed(&result, known) == ProofNeeded::None {
             return self.detected(result);
         }
         match self.kill_claim(&result, known).filter(|_| !result.is_blameless(self.slot())) {
             Some(claim) => {
                 self.state = State::InPool { in_order: Some(result) };
-                Step::Confirm(Claim::Kill(claim))
+                Step::Confirm(Claim::Kill(KillClaim { has_failed_in_order: true, ..claim }))
             }
             None => self.check(result, known),
         }

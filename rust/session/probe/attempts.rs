@@ -25,7 +25,7 @@ pub async fn run_unmutated(
 }
 
 impl Attempts {
-    /// Only the first runs beside other processes and takes fingerprints, in case either was the trouble.
+    /// Only the first runs beside other processes and only the first two take fingerprints, in case either was the trouble.
     pub async fn make(binary: &TestBinary, mut spec: ProcessSpec<'_>) -> Result<Self> {
         let (mut failures, mut services) = (Vec::new(), ServiceUse::Shared);
         loop {
@@ -34,10 +34,12 @@ impl Attempts {
                 return Ok(Self { failures, pass: Some(result) });
             }
             services = ServiceUse::Exclusive;
-            let was_fingerprinting =
-                spec.orders.as_mut().is_some_and(|orders| std::mem::take(&mut orders.is_fingerprinting));
-            if was_fingerprinting && result.output.contains("hook.(*walker)") {
-                continue;
+            let is_the_hooks = result.output.contains("hook.(*walker)");
+            if let Some(orders) = spec.orders.as_mut().filter(|orders| orders.is_fingerprinting) {
+                orders.is_fingerprinting = failures.is_empty() && !is_the_hooks;
+                if is_the_hooks {
+                    continue;
+                }
             }
             let tries = match result.usage.wall.as_secs() {
                 0 => 6,

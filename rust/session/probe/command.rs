@@ -39,7 +39,7 @@ async fn check_sees_edits(revision: &Revision, binary: &TestBinary) -> Result<()
             text: format!("{}\n)", catalog.sources[path]),
         };
         let spec = ProcessSpec {
-            edit: Some(&broken),
+            edits: &[broken],
             ..binary.plain_spec(revision.workspace.settings.command.clone(), &budget)
         };
         if !run_unmutated(binary, &spec, ServiceUse::Exclusive).await?.passed() {

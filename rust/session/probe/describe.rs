@@ -27,7 +27,8 @@ pub fn describe(revision: &Revision, suite: &Suite, mutant_in_slot: &HashMap<u32
             infects = mutants().filter(|hit| hit.is_infected()).count(),
             us = test.duration.as_micros(),
             steps = test.steps,
-            traits = ?test.traits,
+            is_parallel = test.is_parallel,
+            state_changed = test.state_changed,
             "probed a test"
         );
     }

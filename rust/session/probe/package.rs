@@ -16,7 +16,7 @@ use crate::go::naming::is_test_data;
 use crate::go::packages::Package;
 use crate::instrument::Effects;
 use crate::judge::{Controls, Mutants, RunRequest, Steadiness};
-use crate::record::{NameHash, Orders, Traits};
+use crate::record::{NameHash, Orders};
 use crate::runner::{Budget, ProcessSpec, RunResult, ServiceUse};
 use crate::session::binary::{Subject, TestBinary};
 use crate::session::blind_spots::{BlindSpots, HiddenReach};
@@ -129,9 +129,7 @@ impl Probe<'_> {
         for (position, test) in log.tests.iter().enumerate() {
             if upset.contains(log.top_level(position).name.as_str()) {
                 // Without it, later tests would not find the state that they do by hand.
-                if test.traits.contains(Traits::CHANGES_STATE)
-                    && !self.revision.workspace.command.has_build_flag("-race")
-                {
+                if test.state_changed != 0 && !self.revision.workspace.command.has_build_flag("-race") {
                     return Ok(false);
                 }
                 self.entered_when_upset.extend(test.hits.iter().map(|hit| hit.slot()));

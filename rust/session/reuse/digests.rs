@@ -65,7 +65,7 @@ impl TestDigests {
     pub fn up_to(&self, baseline: &Baseline, test: Option<TestId>) -> Prefix {
         let top = test
             .map(|test| baseline.tests.top_of(test))
-            .filter(|&top| baseline.is_ordered && !baseline.tests[top].is_parallel());
+            .filter(|&top| baseline.is_ordered && !baseline.tests[top].is_parallel);
         Prefix(top.map_or(self.prefixes.len() - 1, |top| self.of_test[&top]))
     }
 

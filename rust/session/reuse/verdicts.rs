@@ -255,7 +255,10 @@ impl GuardCache<'_> {
     fn claim(&self, stored: &Stored, guard: Guard) -> Option<Claim> {
         let suite = &self.probed.suite;
         if let Answer::Detected(_) = stored.answer {
-            let killer = self.killer(&stored.answer)?;
+            // Such a claim rests on the earlier tests that change the same state, which its key leaves out.
+            let tests = &self.baseline.tests;
+            let killer =
+                self.killer(&stored.answer).filter(|&test| !tests[tests.outer(test)].changes_state())?;
             return suite.consult(|known| KillClaim::new(guard.slot, killer, known)).map(Claim::Kill);
         }
         let [passed, infected] = stored
@@ -293,7 +296,7 @@ impl GuardCache<'_> {
                 let infecting =
                     self.reach().into_iter().flat_map(Reach::infecting).map(|test| tree.outer(test));
                 let with_a_part: TestSet = infecting
-                    .filter(|&test| test < killer || tree[tree.outer(killer)].is_parallel())
+                    .filter(|&test| test < killer || tree[tree.outer(killer)].is_parallel)
                     .chain([tree.outer(killer)])
                     .collect();
                 let mut functions = &unusual | &entered.in_part;
