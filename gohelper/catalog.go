@@ -52,6 +52,8 @@ type Mutant struct {
 	Replacement  string `json:"replacement"`
 	// Fixups are further edits in the same file that keep it compiling.
 	Fixups []Edit `json:"fixups"`
+	// SameAs is the ID of an earlier mutant that behaves as this one does on every input, or empty.
+	SameAs string `json:"same_as"`
 	// Accepted is set if it compiles.
 	Accepted bool `json:"accepted"`
 }

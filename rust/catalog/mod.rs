@@ -39,6 +39,9 @@ pub struct Mutant {
     pub replacement: String,
     /// Further edits in the same file that keep it compiling.
     pub fixups: Vec<Edit>,
+    /// The ID of the first mutant in the same catalogue that behaves as this one does on every input.
+    #[serde(default)]
+    pub same_as: Option<String>,
 }
 
 impl Mutant {
@@ -49,7 +52,11 @@ impl Mutant {
             hasher.update(&(part.len() as u64).to_le_bytes()).update(part.as_bytes());
         }
         let id = hasher.finalize().to_hex();
-        (id.to_string(), id[..DISPLAY_ID_LENGTH].to_owned())
+        (id.to_string(), Self::display_id_of(&id).to_owned())
+    }
+
+    pub fn display_id_of(id: &str) -> &str {
+        id.get(..DISPLAY_ID_LENGTH).unwrap_or(id)
     }
 
     /// The text of its file with the edit made.

@@ -49,6 +49,8 @@ pub struct Site {
     pub function: Option<u32>,
     /// What held in every test if the mutant is never infected.
     pub sameness: Option<String>,
+    /// The place in the catalogue of the mutant that its `same_as` names.
+    pub twin_of: Option<usize>,
 }
 
 #[derive(Default)]
@@ -174,6 +176,7 @@ fn fill_catalog(
         let copy: &Utf8PathBuf = &file.analysis.path;
         let source = if found.is_empty() { String::new() } else { files::read_text(copy)? };
         let known = sites.len();
+        let mut first_twins = HashMap::new();
         for mutant in found {
             let original = &source[mutant.start..mutant.end];
             let last_line = mutant.line + original.trim_end().matches('\n').count() as u32;
@@ -198,11 +201,14 @@ fn fill_catalog(
                 end_byte: f.end,
                 replacement: f.text,
             });
+            let first_twin = mutant.twins.map(|group| *first_twins.entry(group).or_insert(sites.len()));
+            let twin_of = first_twin.filter(|&first| first < sites.len());
             sites.push(Site {
                 file: index,
                 guard: mutant.guard,
                 function: mutant.function,
                 sameness: mutant.sameness,
+                twin_of,
             });
             catalog.mutants.push(Mutant {
                 id,
@@ -219,6 +225,7 @@ fn fill_catalog(
                 original: original.to_owned(),
                 replacement: mutant.text,
                 fixups: fixups.collect(),
+                same_as: twin_of.map(|first| catalog.mutants[first].id.clone()),
             });
         }
         if sites.len() > known {

@@ -91,6 +91,7 @@ pub struct Mutant {
     pub declaration: String,
     pub identity: String,
     pub sameness: Option<String>,
+    pub twins: Option<u32>,
     pub guard: Option<Guard>,
     pub function: Option<u32>,
 }

@@ -116,6 +116,13 @@ impl Revision {
         Some(Guard { slot: self.guards.slot(mutant)?, function: self.guards.function_slot(mutant) })
     }
 
+    /// The earlier mutant that behaves as this one does on every input. It is itself the twin of no other.
+    /// It may be in another shard, and the compiler may yet reject either.
+    #[expect(dead_code, reason = "twins do not share their runs yet")]
+    pub fn twin_of(&self, mutant: usize) -> Option<usize> {
+        self.discovery.sites[mutant].twin_of
+    }
+
     pub fn edited_file(&self, mutant: usize) -> EditedFile {
         let mutant = &self.catalog.mutants[mutant];
         EditedFile {

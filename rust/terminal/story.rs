@@ -75,6 +75,10 @@ impl Teller<'_> {
             let more = count(mutant.fixups.len(), "more edit");
             text += &labelled("Fixups", &format!("It takes {more} to compile, which --patch includes."));
         }
+        if let Some(twin) = &mutant.same_as {
+            let twin = printable(Mutant::display_id_of(twin));
+            text += &labelled("Same as", &format!("{twin}, on every input, so one test kills both."));
+        }
         match fate {
             Some(Fate::Judged(run, judged)) => text += &self.verdict(run, judged),
             Some(Fate::Rejected(_, rejection)) => text += &quoted("Compiler", &rejection.diagnostic),

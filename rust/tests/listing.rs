@@ -66,6 +66,29 @@ fn each_thing_passed_over_is_a_skip_with_a_reason() {
 }
 
 #[test]
+fn a_twin_names_the_first_mutant_of_the_catalogue_that_it_equals() {
+    let function = "(a, b int) {\n\tif !(a == b) {\n\t\tprintln(a < b)\n\t}\n}\n";
+    let project = Project::new(&[
+        GO_MOD,
+        ("f.go", &format!("package m\n\nfunc F{function}")),
+        ("g.go", &format!("package m\n\nfunc G{function}")),
+    ]);
+    let twins = |args: &str| {
+        let catalog = project.json(&format!("list --json {args}"));
+        let mutants = catalog["mutants"].as_array().unwrap();
+        let place =
+            |id| mutants.iter().position(|mutant| mutant["id"] == id).expect("it is in the catalogue");
+        let places: Vec<_> = mutants.iter().map(|mutant| mutant["same_as"].as_str().map(place)).collect();
+        (places, column(&catalog["mutants"], "display_id").into_iter().map(String::from).collect::<Vec<_>>())
+    };
+    let (places, ids) = twins("");
+    assert_eq!(places, [None, Some(0), Some(0), None, None, Some(4), Some(4), None]);
+    assert_eq!(twins(&format!("--mutant {} --mutant {}", ids[1], ids[2])).0, [None, Some(0)]);
+    let explained = project.run(&format!("explain {}", ids[2])).succeeded().stdout;
+    assert!(explained.contains(&format!("Same as   {}, on every input", ids[0])), "{explained}");
+}
+
+#[test]
 fn ids_survive_a_new_path_moved_lines_and_another_editor() {
     let ids = |project: Project| column(&project.json("list --json")["mutants"], "id").join(" ");
     let resaved = format!("\u{feff}// A note.\n\n{}", SUM.1.replace("a + b", "a+b")).replace('\n', "\r\n");

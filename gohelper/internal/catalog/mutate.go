@@ -16,6 +16,7 @@ import (
 	"gomutants/internal/recheck"
 	"gomutants/internal/rules"
 	"gomutants/internal/source"
+	"gomutants/internal/twins"
 )
 
 // offer is an edit, as the first rule that makes it proposed it.
@@ -50,7 +51,7 @@ func (p plan) mutate(sites []*source.Site, guards *instrument.File, result *prot
 		first.ignored = cmp.Or(first.ignored, comments.Explain(candidate))
 	}
 
-	s := sieve{positions: p.positions, filters: filter.For(p.request, sites), fixups: fixup.NewFinder(sites), guards: guards}
+	s := sieve{positions: p.positions, filters: filter.For(p.request, sites), fixups: fixup.NewFinder(sites), twins: twins.NewFinder(sites), guards: guards}
 	for _, o := range offers {
 		at := o.Position(o.Edit.Start)
 		mutant := protocol.Mutant{
@@ -63,6 +64,9 @@ func (p plan) mutate(sites []*source.Site, guards *instrument.File, result *prot
 			result.Mutants = append(result.Mutants, mutant)
 		}
 	}
+	for index, group := range s.twins.Groups() {
+		result.Mutants[index].Twins = group
+	}
 	slices.SortStableFunc(result.Mutants, func(a, b protocol.Mutant) int { return a.Start - b.Start })
 	slices.SortStableFunc(result.Skips, func(a, b protocol.Skip) int { return cmp.Or(a.Line-b.Line, a.Column-b.Column) })
 }
@@ -73,6 +77,7 @@ type sieve struct {
 	filters   filter.Chain
 	checker   recheck.Checker
 	fixups    *fixup.Finder
+	twins     *twins.Finder
 	guards    *instrument.File
 }
 
@@ -98,6 +103,7 @@ func (s *sieve) complete(o *offer, mutant *protocol.Mutant) (reason, explanation
 	if explanation = s.filters.Equivalence(o.Candidate, folded); explanation != "" {
 		return filter.Equivalent, explanation
 	}
+	s.twins.Add(o.Candidate, folded)
 	if s.guards != nil {
 		if guardable != nil {
 			mutant.Guard = s.guards.Guard(guardable, folded)

@@ -128,7 +128,8 @@ func TestGuardsBehaveAsPlainEditsInAwkwardCode(t *testing.T) {
 }
 
 // compareWithPlainEdits builds one program that holds the instrumented functions, the originals and
-// a copy for each plain edit, and has testdata/property/judge.go run them all.
+// a copy for each plain edit, and has testdata/property/judge.go run them all. A guard is also compared with
+// the plain edit of its mutant's twin.
 func compareWithPlainEdits(t *testing.T, subjects []subject) (mutants int, unguarded []string) {
 	text, list := "package subject\n"+imports, "var Functions = []any{"
 	var starts []int
@@ -149,7 +150,7 @@ func compareWithPlainEdits(t *testing.T, subjects []subject) (mutants int, ungua
 
 	var variants, table strings.Builder
 	var descriptions []string
-	function := 0
+	function, lastTwins := 0, map[int]int{}
 	for index, mutant := range files[0].Mutants {
 		for starts[function+1] <= mutant.Start {
 			function++
@@ -157,18 +158,24 @@ func compareWithPlainEdits(t *testing.T, subjects []subject) (mutants int, ungua
 		original, name := text[starts[function]:starts[function+1]], "m"+strconv.Itoa(index)
 		edited := plainEdit(original, starts[function], mutant)
 		variants.WriteString(strings.Replace(edited, mutant.Declaration, name, 1))
-		descriptions = append(descriptions, fmt.Sprintf("%s at column %d turns\n%sinto\n%s", mutant.Rule, mutant.Column, original, edited))
+		description := fmt.Sprintf("%s at column %d turns\n%sinto\n%s", mutant.Rule, mutant.Column, original, edited)
+		descriptions = append(descriptions, description)
 		slot := -1
 		if mutant.Guard != nil {
 			slot = mutant.Guard.Slot
 		} else {
-			unguarded = append(unguarded, descriptions[index])
+			unguarded = append(unguarded, description)
 		}
 		if !regexp.MustCompile(subjects[function].only).MatchString(mutant.Rule) {
 			slot = -1
 		}
 		exact := subjects[function].exact
 		fmt.Fprintf(&table, "{%d, %d, %t, %s},\n", slot, function, exact != "" && regexp.MustCompile(exact).MatchString(mutant.Rule), subjects[function].value(name))
+		if twin, ok := lastTwins[mutant.Twins]; ok && mutant.Twins != 0 {
+			fmt.Fprintf(&table, "{%d, %d, false, %s},\n", slot, function, subjects[function].value("m"+strconv.Itoa(twin)))
+			descriptions = append(descriptions, description+"and is no twin of "+files[0].Mutants[twin].Rule)
+		}
+		lastTwins[mutant.Twins] = index
 	}
 	m.write("plain/world.go", world)
 	m.write("plain/subjects.go", text+variants.String()+
@@ -181,6 +188,7 @@ func compareWithPlainEdits(t *testing.T, subjects []subject) (mutants int, ungua
 		must(t, err)
 		t.Errorf("%s%s", complaint, descriptions[index])
 	}
-	t.Logf("%d mutants, %d without a guard, %d skips", len(descriptions), len(unguarded), len(files[0].Skips))
-	return len(descriptions), unguarded
+	mutants = len(files[0].Mutants)
+	t.Logf("%d mutants, %d without a guard, %d twins, %d skips", mutants, len(unguarded), len(descriptions)-mutants, len(files[0].Skips))
+	return mutants, unguarded
 }

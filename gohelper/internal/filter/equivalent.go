@@ -38,13 +38,7 @@ func (p proofs) explain(c *rules.Candidate, folded *recheck.Folded) string {
 
 func keepsConstant(folded *recheck.Folded) string {
 	root := folded.Root
-	// The lines below `1 << iota` repeat it with other values.
-	for node := range ast.Preorder(root.Node) {
-		if name, ok := node.(*ast.Ident); ok && name.Name == "iota" {
-			return ""
-		}
-	}
-	if folded.Differs() {
+	if folded.UsesIota() || folded.Differs() {
 		return ""
 	}
 	return fmt.Sprintf("%s is %s with the edit too", root.Quote(root.Node), folded.Value)

@@ -135,6 +135,9 @@ type Mutant struct {
 	// Sameness completes "In the tests that reach this, ..." for a mutant that was never infected:
 	// "`n` never equalled `limit`".
 	Sameness string `json:"sameness,omitempty"`
+	// Twins is a number that the mutants of a file share if they behave alike on every input. It is 0 for one
+	// that has no twin.
+	Twins int `json:"twins,omitempty"`
 	// Guard is nil for a mutant that needs a build of its own.
 	Guard *Guard `json:"guard,omitempty"`
 	// Function is the slot of the innermost enclosing function, if its entry is recorded and the

@@ -21,6 +21,16 @@ type Folded struct {
 	Value constant.Value
 }
 
+// UsesIota reports whether Value may not be the only one: the lines below `1 << iota` repeat it with others.
+func (f *Folded) UsesIota() bool {
+	for node := range ast.Preorder(f.Root.Node) {
+		if name, ok := node.(*ast.Ident); ok && name.Name == "iota" {
+			return true
+		}
+	}
+	return false
+}
+
 // Checker checks the edits of one file.
 type Checker struct {
 	// taken holds the constant cases or keys of each switch and composite literal seen so far.

@@ -2,7 +2,6 @@ package rules
 
 import (
 	"go/ast"
-	"go/constant"
 	"go/types"
 	"regexp"
 
@@ -43,10 +42,10 @@ func isZeroValue(file *source.File, expr ast.Expr, t types.Type) bool {
 	if source.Boxes(file.TypeOf(expr), t) {
 		return false
 	}
-	if value := file.Facts(expr).Value; value != nil && value.Kind() == constant.Bool {
-		return !constant.BoolVal(value)
+	if value := file.Facts(expr).Value; value != nil {
+		return source.IsZeroValue(value)
 	}
-	return file.IsZero(expr) || isEmptyLiteral(expr) && source.KindsOf(t) == source.Aggregate
+	return isEmptyLiteral(expr) && source.KindsOf(t) == source.Aggregate
 }
 
 func isEmptyLiteral(expr ast.Expr) bool {

@@ -29,10 +29,16 @@ func (f *File) IsConstant(node ast.Node) bool { return f.Facts(node).Value != ni
 
 // IsZero reports whether a node is the constant 0 or "".
 func (f *File) IsZero(node ast.Node) bool {
-	switch value := f.Facts(node).Value; {
-	case value == nil || value.Kind() == constant.Bool:
-		return false
-	case value.Kind() == constant.String:
+	value := f.Facts(node).Value
+	return value != nil && value.Kind() != constant.Bool && IsZeroValue(value)
+}
+
+// IsZeroValue reports whether a value is 0, "" or false.
+func IsZeroValue(value constant.Value) bool {
+	switch value.Kind() {
+	case constant.Bool:
+		return !constant.BoolVal(value)
+	case constant.String:
 		return constant.StringVal(value) == ""
 	default:
 		return constant.Sign(value) == 0
