@@ -58,10 +58,7 @@ type guard struct {
 
 // Guard adds a guard for a mutant, or returns nil if the mutant needs a build of its own.
 func (f *File) Guard(candidate *rules.Candidate, folded *recheck.Folded) *protocol.Guard {
-	if f.order == nil {
-		f.order = evaluation.Study(f.sites)
-	}
-	g := &guard{Candidate: candidate, file: f, order: f.order, folded: folded, extent: candidate.Extent(), slot: mark(f.slots)}
+	g := &guard{Candidate: candidate, file: f, order: f.order(), folded: folded, extent: candidate.Extent(), slot: mark(f.slots)}
 	if folded != nil {
 		g.extent = folded.Root
 	}

@@ -6,9 +6,11 @@ import (
 	"fmt"
 	"go/ast"
 	"go/token"
+	"go/types"
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"gomutants/internal/effects"
 	"gomutants/internal/evaluation"
@@ -41,14 +43,16 @@ type File struct {
 	entries   map[*source.Site]int
 	// These say which imports the splices need.
 	usesHook, usesGinkgo, tracksVariables bool
-	// order is worked out for the first guard.
-	order *evaluation.Facts
+	// order is worked out when it is first needed.
+	order func() *evaluation.Facts
 	// claimed holds the operators that a guard has replaced.
 	claimed map[token.Pos]bool
 	// unmatched remembers the answers of findUnmatched, which each case of a switch asks for.
 	unmatched map[*ast.SwitchStmt]string
 	// computedKeys remembers those of hasComputedKey.
 	computedKeys map[*ast.CompositeLit]bool
+	// reporters remembers those of reportersOf.
+	reporters map[*source.Site][]*types.Var
 }
 
 // Begin takes all the sites of a file and adds its probes.
@@ -56,7 +60,8 @@ func Begin(sites []*source.Site, runtimeName string, program *effects.Program) *
 	f := &File{
 		File: sites[0].File, sites: sites, runtime: runtimeName, effects: program,
 		entries: map[*source.Site]int{}, claimed: map[token.Pos]bool{}, unmatched: map[*ast.SwitchStmt]string{},
-		computedKeys: map[*ast.CompositeLit]bool{},
+		computedKeys: map[*ast.CompositeLit]bool{}, reporters: map[*source.Site][]*types.Var{},
+		order: sync.OnceValue(func() *evaluation.Facts { return evaluation.Study(sites) }),
 	}
 	for _, site := range sites {
 		f.addProbes(site)

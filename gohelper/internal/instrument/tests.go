@@ -27,24 +27,6 @@ func isT(t types.Type) bool {
 	return t != nil && types.Unalias(source.Pointee(t)).String() == "testing.T" && source.IsPointer(t)
 }
 
-// addFailFast lets a table test end at its first wrong row, where t.Error would go on through all.
-func (f *File) addFailFast(loop *source.Site, body *ast.BlockStmt) {
-	if f.Role == source.Ordinary || loop.Function == nil {
-		return
-	}
-	scope := f.Package.Info.Scopes[body]
-	for _, parameter := range signatureOf(loop.Function.Node).Params.List {
-		if scope == nil || len(parameter.Names) == 0 || !isT(f.TypeOf(parameter.Type)) {
-			continue
-		}
-		name := parameter.Names[0]
-		if _, meaning := scope.LookupParent(name.Name, body.Lbrace+1); meaning != nil && meaning == f.Package.Info.Defs[name] {
-			f.splices.Add(nil, f.atStart(body, f.callHook("StopIfFailed", name.Name)))
-			return
-		}
-	}
-}
-
 func signatureOf(function ast.Node) *ast.FuncType {
 	if declaration, ok := function.(*ast.FuncDecl); ok {
 		return declaration.Type
@@ -136,14 +118,17 @@ func (f *File) suiteOf(function *source.Site) string {
 		}
 	}
 	suite, ok := f.Package.Info.ObjectOf(name).(*types.Var)
-	if !ok || name.Name == "_" || signatureOf(function.Node).Results != nil {
+	if !ok || name.Name == "_" || signatureOf(function.Node).Results != nil || !isSuite(suite.Type()) {
 		return ""
 	}
-	accessor, _, _ := types.LookupFieldOrMethod(suite.Type(), true, nil, "T")
-	if accessor, ok := accessor.(*types.Func); ok && accessor.Pkg() != nil && strings.HasSuffix(accessor.Pkg().Path(), "testify/suite") {
-		return name.Name
-	}
-	return ""
+	return name.Name
+}
+
+// isSuite reports whether a variable of a type has the method T of a testify suite.
+func isSuite(t types.Type) bool {
+	found, _, _ := types.LookupFieldOrMethod(t, true, nil, "T")
+	accessor, ok := found.(*types.Func)
+	return ok && accessor.Pkg() != nil && strings.HasSuffix(accessor.Pkg().Path(), "testify/suite")
 }
 
 // specHook tells the hook of each Ginkgo spec. At the top level it runs before the spec's own set-up,

@@ -4,7 +4,6 @@ package hook
 
 import (
 	"reflect"
-	"runtime"
 	"testing"
 	"unsafe"
 
@@ -214,37 +213,5 @@ func Resume(t *testing.T) {
 	logMark(resumeEntry, begun.id)
 }
 
-// StopIfFailed starts each loop body that has a *testing.T at hand. The verdict is settled once a
-// test has failed, and the rest of a large table can take far longer than its start.
-//
-//go:norace
-func StopIfFailed(t *testing.T) {
-	// Failed takes a lock, which would hide races.
-	if !raceDetector && stopping() == guard.StopAtFailure && t != nil && t.Failed() {
-		failNow(t)
-	}
-}
-
-func failNow(t *testing.T) {
-	mutex.Lock()
-	defer mutex.Unlock()
-	if running[unsafe.Pointer(t)] != nil && onTestGoroutine() {
-		t.FailNow()
-	}
-}
-
 //go:norace
 func stopping() uint32 { return guard.Shared.Stopping }
-
-// onTestGoroutine reports whether FailNow would end a test, not some goroutine that it waits for.
-func onTestGoroutine() bool {
-	var callers [64]uintptr
-	frames := runtime.CallersFrames(callers[:runtime.Callers(0, callers[:])])
-	for more := true; more; {
-		var frame runtime.Frame
-		if frame, more = frames.Next(); frame.Function == "testing.tRunner" {
-			return true
-		}
-	}
-	return false
-}
