@@ -15,7 +15,7 @@ use serde::{Deserialize, Serialize};
 use crate::config::Settings;
 use crate::instrument::{Effects, FunctionEffects};
 use crate::process::Usage;
-use crate::record::{Hit, Log, LoggedTest, TestKind};
+use crate::record::{Hit, Log, LoggedTest, Status, TestKind};
 use crate::runner::{Budget, Cost, RunResult};
 pub use health::{Health, Trouble};
 pub use tree::{Test, TestId, TestSet, TestTree};
@@ -57,6 +57,11 @@ pub struct Baseline {
     pub in_tests: Duration,
     pub startup: Duration,
     steps: u64,
+    /// What the fingerprints after one test take.
+    pub on_a_fingerprint: Duration,
+    /// All that its processes leave behind goes with them, so none can disturb another but by taking the CPU.
+    #[serde(skip)]
+    pub is_contained: bool,
     #[serde(skip)]
     pub functions: Rc<FunctionEffects>,
     #[serde(skip)]
@@ -99,6 +104,7 @@ impl Baseline {
                 runs == self.tests.top_level().count() && !result.output.contains("-test.shuffle ");
             (self.usage, self.steps, self.has_passed) = (usage, log.steps, true);
             (self.in_tests, self.startup) = (log.in_tests, startup);
+            self.on_a_fingerprint = log.on_fingerprints.unwrap_or_default() / runs.max(1) as u32;
         }
         (self.in_tests, self.startup) = (self.in_tests.min(log.in_tests), self.startup.min(startup));
     }
@@ -127,6 +133,17 @@ impl Baseline {
         self.reach.iter().map(|(&slot, reach)| (slot, reach))
     }
 
+    /// What a run entered that no test does with no mutant.
+    pub fn unusual_hits(&self, log: &Log) -> impl Iterator<Item = Hit> {
+        log.all_hits().filter(|hit| self.reach(hit.slot()).is_none())
+    }
+
+    /// Whether a test skipped itself that usually runs.
+    pub fn skips_more_in(&self, log: &Log) -> bool {
+        let skipped = log.tests.iter().filter(|test| test.status == Status::Skipped);
+        skipped.filter_map(|test| self.tests.named(&test.name)).any(|test| !self.tests[test].skipped)
+    }
+
     /// The tests in which a mutant took effect during some run.
     pub fn infected_in(&self, log: &Log, slot: u32) -> TestSet {
         let infected = log.tests.iter().filter(|test| test.hits.binary_search(&Hit::new(slot, true)).is_ok());
@@ -151,6 +168,11 @@ impl Baseline {
             None => self.tests.top_level().map(|(test, _)| test).collect(),
         };
         tops.into_iter().map(|test| self.tests[test].effects).chain([self.outside_effects]).collect()
+    }
+
+    /// Whether a process that runs these tests can leave anything for another. It must then get to clean up after a failure.
+    pub fn may_leave_something(&self, chosen: Option<&TestSet>) -> bool {
+        !self.is_contained && self.effects(chosen).is_external()
     }
 
     pub fn has_specs(&self) -> bool {

@@ -17,6 +17,7 @@ pub fn run(ending: Ending, tests: &[&str], infecting: &[&str]) -> RunResult {
     let status = |name| if has_failed(name) { Status::Failed } else { Status::Passed };
     let mut result =
         RunResult::sample(ending, "", &Vec::from_iter(tests.iter().map(|&name| (name, status(name)))));
+    result.log.on_fingerprints = Some(Duration::ZERO);
     for test in &mut result.log.tests {
         test.kind = if test.parent.is_some() { TestKind::Subtest } else { TestKind::Test };
         test.hits.extend(infecting.contains(&test.name.as_str()).then_some(Hit::new(MUTANT, true)));
@@ -35,7 +36,6 @@ pub fn timed_run(tests: &[(&str, u64)], infecting: &[&str]) -> RunResult {
         logged.duration = Duration::from_millis(milliseconds);
         result.log.in_tests += logged.duration;
     }
-    result.log.on_fingerprints = Some(Duration::ZERO);
     result.usage.wall = result.log.in_tests + Duration::from_millis(1);
     result
 }

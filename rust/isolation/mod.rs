@@ -161,6 +161,10 @@ impl Isolation {
         self.places.writable.iter().any(|path| path.parent().is_none())
     }
 
+    pub fn has_named_writable(&self) -> bool {
+        Places::named_writable().is_ok_and(|named| !named.is_empty())
+    }
+
     pub fn add_guards(&mut self, goroot: &Utf8Path) -> Result<()> {
         self.guards = guards::write(goroot, &self.places.state.join("std"))?;
         self.guards_flag = Some(self.write_overlay(BTreeMap::new(), &self.places.state.join("std.json"))?);

@@ -35,6 +35,7 @@ pub(super) type Sightings = Arc<Sighted>;
 pub(super) struct Sighted {
     pub outside: OnceLock<SocketAddr>,
     pub clashed: OnceLock<u16>,
+    pub shared_socket: OnceLock<()>,
 }
 
 /// What isolation did to a process.
@@ -46,6 +47,8 @@ pub struct Observed {
     pub refused: Option<Utf8PathBuf>,
     /// It looked for a server that its own network does not have.
     pub outside: Option<SocketAddr>,
+    /// It may have connected to the Unix socket of a server on the machine.
+    pub shares_a_socket: bool,
     /// If it needed a port that another process owned: that one, and those that it owned itself.
     pub contested: BTreeSet<u16>,
     pub writes: Writes,
@@ -148,16 +151,16 @@ pub struct Occupied<'a> {
 
 impl Occupied<'_> {
     fn notes(&self) -> journal::Notes {
-        if self.isolation.guards.is_empty() {
-            Default::default()
-        } else {
+        if self.isolation.has_guards() {
             journal::read(&self.sandbox.claims.owner)
+        } else {
+            Default::default()
         }
     }
 
     /// Whether the process will have to run again, whatever else it does.
     pub fn is_void(&self) -> bool {
-        let Sighted { outside, clashed } = &*self.sightings;
+        let Sighted { outside, clashed, .. } = &*self.sightings;
         outside.get().is_some() || clashed.get().is_some() || self.notes().clashed.is_some()
     }
 
@@ -184,6 +187,7 @@ impl Occupied<'_> {
         Observed {
             refused: notes.refused.or_else(|| refused_path(self.level, failure?, is_own)),
             outside: self.sightings.outside.get().copied(),
+            shares_a_socket: self.sightings.shared_socket.get().is_some(),
             contested: clashed.map(with_own_ports).unwrap_or_default(),
             writes: notes.writes,
             saw_guards: notes.saw_guards,

@@ -81,7 +81,7 @@ impl KillPool {
         const MOST_REPEATS_OF_A_CLAIM: usize = 4;
         const LEAST_WORTH_A_POOL: Duration = Duration::from_millis(50);
         claims == MOST_REPEATS / MOST_REPEATS_OF_A_CLAIM
-            || repeated > (4 * (baseline.startup + baseline.in_tests)).max(LEAST_WORTH_A_POOL)
+            || repeated > (12 * (baseline.startup + baseline.in_tests)).max(LEAST_WORTH_A_POOL)
     }
 
     pub fn new(claims: Vec<KillClaim>) -> Self {
@@ -102,7 +102,7 @@ impl KillPool {
         self.planned.clear();
         for (test, mut claims) in by_test {
             // What another process left outside may fail the first repeat, whatever its mutant.
-            if claims.len() > 1 || baseline.effects(Some(&[test].into())).is_external() {
+            if claims.len() > 1 || baseline.may_leave_something(Some(&[test].into())) {
                 claims.push(claims[0]);
             }
             let (is_quick, last) = (baseline.tests[test].is_quick(), claims.len() - 1);
@@ -117,7 +117,7 @@ impl KillPool {
             // A test that runs to its end cleans up after itself, and a quick one loses little by that.
             let stopping = match test.is_quick() {
                 true => Stopping::RunToTheEnd,
-                false if baseline.effects(Some(&[id].into())).is_external() => Stopping::SkipLaterTests,
+                false if baseline.may_leave_something(Some(&[id].into())) => Stopping::SkipLaterTests,
                 false => Stopping::AtOnce,
             };
             let slot = claim.map(|claim| self.claims[claim].slot);
@@ -183,7 +183,8 @@ impl KillPool {
             match (claim, repeat.status) {
                 (Some(claim), Status::Failed) if is_infected => failed.push((claim, repeat)),
                 (Some(claim), Status::Passed) if is_infected => {
-                    is_in_doubt = true;
+                    // Unless the test's own change explains that, it depends on state that fingerprints miss.
+                    is_in_doubt |= !baseline.tests[test].changes_state();
                     refused.push((claim, "it passed in its repeat"));
                 }
                 (Some(claim), Status::Unfinished) => refused.push((claim, "its repeat ended the process")),

@@ -20,7 +20,7 @@ pub use controls::{Controls, Steadiness};
 pub use detection::{build_failed, excerpt, verdict};
 pub use kill_pool::{KillClaim, KillPool};
 pub use mutant::{Candidate, Guard, Judge};
-pub use plan::is_worth_pooling;
+pub use plan::{FEW_MUTANTS, is_worth_pooling};
 pub use proof::effects_in;
 pub use survivor_pools::{SurvivorClaim, SurvivorPools};
 
@@ -102,7 +102,7 @@ impl RunRequest {
         }
     }
 
-    fn tentative(why: &'static str, mutants: Mutants, tests: Option<TestSet>) -> Self {
+    pub fn tentative(why: &'static str, mutants: Mutants, tests: Option<TestSet>) -> Self {
         Self { is_tentative: true, ..Self::new(why, mutants, tests) }
     }
 

@@ -9,7 +9,7 @@ use crate::baseline::{Baseline, Reach, TestId, TestSet};
 /// A test that takes less runs with all its subtests.
 const WORTH_DIVIDING: Duration = Duration::from_millis(2);
 /// Up to this many mutants each get the suite to themselves, if their CPU time stays below the next.
-const FEW_MUTANTS: usize = 32;
+pub const FEW_MUTANTS: usize = 32;
 const LITTLE_CPU: Duration = Duration::from_secs(1);
 /// Two pools for each of fewer mutants would save nothing.
 const SMALLEST_POOL: usize = 4;
@@ -39,17 +39,21 @@ pub fn is_far_less(part: Duration, whole: Duration) -> bool {
 
 /// Quick tests come first and in the suite's order, so that timings do not decide whether a mutant that
 /// fails one test and hangs another is killed or timed out. `promise` ranks the slow ones.
-pub fn plan(known: &Knowledge, reach: &Reach, promise: impl Fn(TestId) -> u32) -> Plan {
+pub fn plan(known: &Knowledge, reach: &Reach, may_pool: bool, promise: impl Fn(TestId) -> u32) -> Plan {
     let (baseline, tests) = (known.baseline, &known.baseline.tests);
-    if reach.outside == Some(true) || is_quick_suite(baseline) {
+    if reach.outside == Some(true)
+        || baseline.in_tests < WORTH_DIVIDING
+        || !may_pool && is_quick_suite(baseline)
+    {
         return Plan::default();
     }
     let (chosen, is_complete) = choose(known, reach);
     let (quick, mut slow): (Vec<TestId>, Vec<TestId>) =
         chosen.iter().partition(|&&test| tests[test].is_quick());
+    let quick = with_those_that_change_the_same(quick, known);
     slow.sort_by_cached_key(|&test| tests[test].duration / (1 + promise(test)));
 
-    let mut groups = vec![TestSet::from_iter(quick)];
+    let mut groups = vec![quick];
     let (mut in_group, mut so_far) = (Duration::MAX, Duration::ZERO);
     for test in slow {
         // Groups grow, so that a mutant which passes many slow tests starts few processes.
@@ -64,8 +68,24 @@ pub fn plan(known: &Knowledge, reach: &Reach, promise: impl Fn(TestId) -> u32) -
     let all: Duration = tests.top_level().map(|(_, test)| test.duration).sum();
     match groups.iter().position(|group| !is_far_less(tests.duration_of(group), all)) {
         Some(nearly_whole) => Plan { groups: groups.drain(..nearly_whole).collect(), is_complete: false },
-        None => Plan { groups, is_complete },
+        None => Plan { groups, is_complete: is_complete && !is_quick_suite(baseline) },
     }
+}
+
+/// A killer that changes state must fail after the earlier tests that change the same, so they may as well run at once.
+fn with_those_that_change_the_same(chosen: Vec<TestId>, known: &Knowledge) -> TestSet {
+    let (tests, health) = (&known.baseline.tests, &*known.health);
+    let earlier = |&test: &TestId| {
+        tests.changing_the_same_as(tests.outer(test)).take_while(move |&other| other < tests.outer(test))
+    };
+    let is_cheap =
+        |&test: &TestId| tests[test].duration < WORTH_DIVIDING && !health.fail_apart.contains(&test);
+    let added: TestSet = chosen.iter().flat_map(earlier).filter(is_cheap).collect();
+    chosen
+        .into_iter()
+        .filter(|&test| !added.contains(&tests.outer(test)))
+        .chain(added.iter().copied())
+        .collect()
 }
 
 /// Gives the infecting tests, or their parents where that costs little or is needed, and whether each has a place.
@@ -96,7 +116,7 @@ mod tests {
         let (baseline, health) = (&baseline(tests, infecting), &mut Health::default());
         adjust(health);
         let promise = |test| if baseline.tests[test].name == "Promising" { 9 } else { 0 };
-        let plan = plan(&Knowledge { baseline, health }, baseline.reach(MUTANT).unwrap(), promise);
+        let plan = plan(&Knowledge { baseline, health }, baseline.reach(MUTANT).unwrap(), true, promise);
         let names = |group: &TestSet| {
             Vec::from_iter(group.iter().map(|&test| baseline.tests[test].name.as_str())).join(" ")
         };
@@ -104,8 +124,9 @@ mod tests {
     }
 
     #[test]
-    fn a_quick_suite_runs_whole_at_once() {
-        assert_eq!(planned(&[("A", 1), ("B", 1)], &["B"], |_| ()), (vec![], false));
+    fn a_quick_suite_runs_whole_for_a_survivor_and_the_quickest_for_any_mutant() {
+        assert_eq!(planned(&[("A", 1), ("B", 1)], &["B"], |_| ()), (vec!["B".into()], false));
+        assert_eq!(planned(&[("A", 1), ("B", 0)], &["B"], |_| ()), (vec![], false));
     }
 
     #[test]

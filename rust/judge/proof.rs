@@ -42,7 +42,7 @@ pub fn effects_in(failure: &RunResult, baseline: &Baseline) -> Effects {
         None if failure.log.tests.is_empty() && failure.failing_test().is_some() => Effects::UNKNOWN,
         None => all,
     };
-    let unusual = failure.log.all_hits().filter(|hit| baseline.reach(hit.slot()).is_none());
+    let unusual = baseline.unusual_hits(&failure.log);
     let mut effects = usual | Effects::of(unusual, &baseline.functions);
     let is_unordered = failure.log.tests.iter().any(|test| test.is_parallel || test.state_changed != 0);
     if !baseline.has_passed && (is_unordered || failure.output.contains("-test.shuffle ")) {

@@ -9,17 +9,20 @@
 //!
 //! - It has passed in two pools whose other members lie in different functions.
 //! - It took effect there in every test in which it did by itself.
-//! - Each other test has passed in one of its pools without any other member taking effect in that test.
+//! - Each other test has passed in one of its pools without any other member taking effect in that test. Or,
+//!   if that test is cheap, it has passed with this mutant alone, together with the mutant's own tests.
 //!
 //! Whatever cannot be confirmed so is left to a run of its own.
 
 use std::collections::BTreeSet;
+use std::rc::Rc;
+use std::time::Duration;
 
 use fixedbitset::FixedBitSet;
 
 use super::{Guard, Mutants, PoolAnswer, RunRequest};
-use crate::baseline::{Baseline, TestSet};
-use crate::record::Hit;
+use crate::baseline::{Baseline, TestId, TestSet};
+use crate::record::{Hit, Log};
 use crate::runner::RunResult;
 
 const LARGEST_POOL: usize = 16;
@@ -36,12 +39,22 @@ pub struct SurvivorClaim {
     pub infected: TestSet,
 }
 
+impl SurvivorClaim {
+    fn took_effect_again(&self, log: &Log, baseline: &Baseline) -> bool {
+        let outer =
+            |tests: &TestSet| TestSet::from_iter(tests.iter().map(|&test| baseline.tests.outer(test)));
+        outer(&self.infected).is_subset(&outer(&baseline.infected_in(log, self.guard.slot)))
+    }
+}
+
 struct Member {
     claim: SurvivorClaim,
     /// The tests in which it is expected to take effect, with their parents and subtests.
     affects: FixedBitSet,
     /// The tests that have yet to pass with no other mutant taking effect in them.
     unchecked: FixedBitSet,
+    /// The tests that would cost too much to run for it alone.
+    costly: Rc<FixedBitSet>,
     /// The functions of the others in the first pool that it passed.
     first_company: Option<BTreeSet<Option<u32>>>,
     has_second_pass: bool,
@@ -52,14 +65,37 @@ struct Member {
 }
 
 impl Member {
+    /// Pools have shown all that they need to, and only cheap tests are left.
+    fn needs_no_more_pools(&self) -> bool {
+        self.has_second_pass && self.unchecked.is_disjoint(&self.costly)
+    }
+
     fn can_have_company_of(&self, other: &Self) -> bool {
         let function = other.claim.guard.function;
         function != self.claim.guard.function
             && self.first_company.as_ref().is_none_or(|first| {
                 (self.has_second_pass || !first.contains(&function))
-                    && self.unchecked.is_disjoint(&other.affects)
+                    && self.unchecked.intersection(&other.affects).all(|test| !self.costly[test])
             })
     }
+}
+
+/// All but the quickest tests, which together take a small part of a run.
+fn costly_tests(baseline: &Baseline) -> FixedBitSet {
+    let tests = &baseline.tests;
+    let mut outer: Vec<TestId> =
+        tests.iter().map(|(test, _)| test).filter(|&test| tests.outer(test) == test).collect();
+    outer.sort_by_key(|&test| tests[test].duration);
+    let mut spent = baseline.startup;
+    let is_cheap = |test: &TestId| {
+        spent += tests[*test].duration;
+        is_small_part(spent, baseline)
+    };
+    tests.running_with(outer.into_iter().skip_while(is_cheap))
+}
+
+fn is_small_part(duration: Duration, baseline: &Baseline) -> bool {
+    duration < (baseline.startup + baseline.in_tests) / 5
 }
 
 /// The members that are on together in one run.
@@ -75,7 +111,12 @@ pub struct SurvivorPools {
 impl SurvivorPools {
     pub fn new(claims: Vec<SurvivorClaim>, baseline: &Baseline) -> Self {
         let functions: BTreeSet<_> = claims.iter().map(|claim| claim.guard.function).collect();
+        let (costly, mut all) =
+            (Rc::new(costly_tests(baseline)), FixedBitSet::with_capacity(baseline.tests.len()));
+        all.insert_range(..);
+        let all = Rc::new(all);
         let member = |claim: SurvivorClaim| {
+            let can_run_again = is_small_part(baseline.tests.duration_of(&claim.passed), baseline);
             let mut unchecked = baseline.tests.running_with(claim.passed.iter().copied());
             unchecked.toggle_range(..);
             let affects = baseline.tests.running_with(claim.infected.iter().copied());
@@ -84,6 +125,7 @@ impl SurvivorPools {
                 claim,
                 affects,
                 unchecked,
+                costly: if can_run_again { costly.clone() } else { all.clone() },
                 first_company,
                 has_second_pass: false,
                 tries: 0,
@@ -103,10 +145,19 @@ impl SurvivorPools {
         let mut open: Vec<usize> = (0..self.members.len())
             .filter(|member| self.members[*member].answer.is_none() && !taken.contains(member))
             .collect();
+        let checks: Vec<usize> =
+            open.extract_if(.., |&mut member| self.members[member].needs_no_more_pools()).collect();
         // Mutants that affect the same tests leave each other's other tests undisturbed.
         open.sort_by_cached_key(|&member| {
-            let affects = &self.members[member].affects;
-            (affects.count_ones(..).checked_ilog2(), affects.minimum(), affects.count_ones(..))
+            let Member { affects, costly, .. } = &self.members[member];
+            let count = affects.intersection_count(costly);
+            (
+                count.checked_ilog2(),
+                affects.intersection(costly).next(),
+                count,
+                affects.count_ones(..).checked_ilog2(),
+                affects.minimum(),
+            )
         });
         let mut filling: Vec<Pool> = Vec::new();
         for member in open {
@@ -143,35 +194,41 @@ impl SurvivorPools {
                 ),
             )
         };
-        pools.into_iter().map(with_request).collect()
+        let check = |member: usize| {
+            let Member { claim, unchecked, .. } = &self.members[member];
+            let tests = Some(unchecked.ones().chain(claim.passed.iter().copied()).collect());
+            let why = "to run the cheap tests in which others may have hidden a survivor";
+            (Pool(vec![member]), RunRequest::tentative(why, Mutants::Together(vec![claim.guard.slot]), tests))
+        };
+        pools.into_iter().map(with_request).chain(checks.into_iter().map(check)).collect()
     }
 
     pub fn step(&mut self, Pool(mut pool): Pool, result: &RunResult, baseline: &Baseline) {
+        if let [member] = pool[..] {
+            return self.after_check(member, result, baseline);
+        }
         if !result.passed_in_full() {
             let second_half = pool.split_off(pool.len() / 2);
             return self.halves.extend([Pool(pool), Pool(second_half)]);
         }
         let (tests, log) = (&baseline.tests, &result.log);
-        let unusual: Vec<Hit> = log.all_hits().filter(|hit| baseline.reach(hit.slot()).is_none()).collect();
+        let unusual: Vec<Hit> = baseline.unusual_hits(log).collect();
         let guards: Vec<Guard> = pool.iter().map(|&member| self.members[member].claim.guard).collect();
-        let seen: Vec<(TestSet, FixedBitSet)> = guards
-            .iter()
-            .map(|guard| {
-                let infected = baseline.infected_in(log, guard.slot);
-                let mut affected = tests.running_with(infected.iter().copied());
-                if log.outside.contains(&Hit::new(guard.slot, true)) {
-                    affected.insert_range(..);
-                }
-                (infected.iter().map(|&test| tests.outer(test)).collect(), affected)
-            })
-            .collect();
+        let affected = |guard: &Guard| {
+            let mut affected = tests.running_with(baseline.infected_in(log, guard.slot));
+            if log.outside.contains(&Hit::new(guard.slot, true)) {
+                affected.insert_range(..);
+            }
+            affected
+        };
+        let seen: Vec<FixedBitSet> = guards.iter().map(affected).collect();
         for (place, &member) in pool.iter().enumerate() {
             let member = &mut self.members[member];
             member.tries += 1;
             let others = || (0..pool.len()).filter(|&other| other != place);
-            if member.claim.infected.iter().all(|&test| seen[place].0.contains(&tests.outer(test))) {
+            if member.claim.took_effect_again(log, baseline) {
                 let mut disturbed = FixedBitSet::with_capacity(tests.len());
-                others().for_each(|other| disturbed.union_with(&seen[other].1));
+                others().for_each(|other| disturbed.union_with(&seen[other]));
                 member.unchecked.intersect_with(&disturbed);
                 let company: BTreeSet<_> = others().map(|other| guards[other].function).collect();
                 member.has_second_pass |=
@@ -179,13 +236,22 @@ impl SurvivorPools {
                 member.first_company.get_or_insert(company);
                 member.unusual.extend(&unusual);
             }
-            member.affects.union_with(&seen[place].1);
+            member.affects.union_with(&seen[place]);
             if member.has_second_pass && member.unchecked.is_clear() {
                 member.answer = Some(Ok(std::mem::take(&mut member.unusual)));
-            } else if member.tries == MOST_TRIES {
+            } else if member.tries == MOST_TRIES && !member.needs_no_more_pools() {
                 member.answer = Some(Err("other survivors may have hidden it in its pools"));
             }
         }
+    }
+
+    fn after_check(&mut self, member: usize, result: &RunResult, baseline: &Baseline) {
+        let member = &mut self.members[member];
+        let has_passed = result.passed_in_full() && !baseline.skips_more_in(&result.log);
+        member.answer = Some(match has_passed && member.claim.took_effect_again(&result.log, baseline) {
+            true => Ok(member.unusual.drain(..).chain(baseline.unusual_hits(&result.log)).collect()),
+            false => Err("the cheap tests did not pass as usual with it alone"),
+        });
     }
 
     /// Call once there is no next round.

@@ -15,6 +15,7 @@ const MAIN: u32 = 8;
 const REPEAT: u32 = 9;
 const REPEAT_END: u32 = 10;
 const STOP: u32 = 11;
+const FAILURE: u32 = 12;
 
 const FAILED: u32 = 1;
 const SKIPPED: u32 = 2;
@@ -105,6 +106,12 @@ impl Parser {
             (REPEAT_END, &[bits]) => {
                 self.log.repeats.last_mut()?.status = status(bits);
                 self.is_repeating = false;
+            }
+            (FAILURE, &[id]) => {
+                let mut next = self.position(id);
+                while let Some(test) = next.map(|position| &mut self.log.tests[position]) {
+                    (test.status, next) = (Status::Failed, test.parent);
+                }
             }
             (STOP, []) => self.log.stopped = true,
             _ => return None,
@@ -233,6 +240,12 @@ mod tests {
     }
 
     #[test]
+    fn a_test_that_is_being_ended_has_failed_with_its_parents_even_if_it_never_ends() {
+        let log = parse(&[begin(0, NO_PARENT, 'A'), begin(1, 1, 'b'), vec![FAILURE, 1, 2]].concat(), &[]);
+        assert_eq!(Vec::from_iter(log.tests.iter().map(|test| test.status)), [Status::Failed; 2]);
+    }
+
+    #[test]
     fn test_main_is_a_test_only_in_a_binary_that_has_no_other() {
         let with_tests = |count| parse(&[hit(1), vec![MAIN, 1, count]].concat(), &[Hit(2)]).in_lone_test_main;
         assert_eq!([0, 1].map(with_tests), [vec![Hit(2)], vec![]]);
@@ -242,7 +255,7 @@ mod tests {
         #![proptest_config(crate::seeded())]
 
         #[test]
-        fn a_scribbled_log_still_gives_a_tree(words in prop::collection::vec(0u32..12, 0..200)) {
+        fn a_scribbled_log_still_gives_a_tree(words in prop::collection::vec(0u32..13, 0..200)) {
             let log = parse(&words, &[]);
             prop_assert!(log.tests.iter().enumerate().all(|(position, test)| test.parent < Some(position)));
         }

@@ -101,7 +101,7 @@ impl Overrun {
 pub struct Budget {
     /// Each top-level test and spec gets a budget of its own, so a slow one does not shelter a quick one.
     by_test: HashMap<NameHash, Cost>,
-    /// What may be spent during any test: start-up, tear-down and parallel tests.
+    /// What is spent outside those: start-up, tear-down and parallel tests.
     common: Cost,
     /// For a process that does not tell which test it is in.
     whole: Cost,
@@ -192,9 +192,13 @@ impl<'a> Watchdog<'a> {
             (self.begun, self.before) = (begun, Cost { cpu: usage.cpu, idle: usage.idle, steps });
             (self.since, self.firings_before) = (usage.wall, firings);
         }
-        let expected = match progress {
-            Some(_) => budget.common + budget.by_test.get(&test).copied().unwrap_or_default(),
-            None => budget.whole,
+        let expected = match (progress, budget.by_test.get(&test)) {
+            // A mutant may move the work of an initialiser into a test, which does not multiply it.
+            (Some(_), Some(&own)) => {
+                own + Cost { steps: budget.common.steps * SPIN_FACTOR / STEP_FACTOR, ..budget.common }
+            }
+            (Some(_), None) => budget.common,
+            (None, _) => budget.whole,
         };
         let own = budget.by_test.get(&test).copied().unwrap_or(expected);
         self.wants_steps = usage.wall - self.since + LONGEST_INTERVAL > own.cpu + own.idle;

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use serde::{Deserialize, Serialize};
 use tracing::debug;
 
-use super::{ProcessSpec, RunResult, Runner, Turn};
+use super::{ProcessSpec, Program, RunResult, Runner, Turn};
 use crate::error::{Code, Error, Result, Warning};
 use crate::isolation::{Level, Writes};
 use crate::record::{NameHash, Orders, Status};
@@ -17,7 +17,9 @@ pub struct Needs {
     pub(super) level: Option<Level>,
     pub(super) writes: Writes,
     /// They are built with the guards in `os`.
-    pub(super) has_guards: bool,
+    pub(super) saw_guards: bool,
+    /// They connect to a Unix socket that may be a server's on the machine.
+    pub(super) shares_a_socket: bool,
     /// They have passed, so a later failure is not the isolation's doing.
     pub(super) is_settled: bool,
     /// The tests that do no better without isolation.
@@ -54,11 +56,22 @@ impl Runner {
         levels.find(|&level| Some(level) >= needed).expect("every machine has the weakest")
     }
 
+    /// Whether all that a program's tests leave behind goes with their process.
+    pub fn undoes_all_of(&self, program: &Program) -> bool {
+        let (needs, isolation) = (program.needs.borrow(), &self.workspace.isolation);
+        let level = needs.level.unwrap_or(isolation.strongest());
+        level == Level::OwnNetwork
+            && needs.is_settled
+            && !needs.shares_a_socket
+            && !isolation.has_named_writable()
+    }
+
     /// Runs a process in the isolation that its program needs, and finds that out if it is not known.
     pub async fn run(&self, spec: &ProcessSpec<'_>, turn: &Turn) -> Result<RunResult> {
         self.check_protected(spec)?;
         let (needs, level) = (&spec.program.needs, self.level_for(spec));
-        let writes_before = (!spec.has_mutant()).then(|| needs.borrow().writes.clone());
+        let writes_before =
+            (!spec.has_mutant() && !needs.borrow().is_settled).then(|| needs.borrow().writes.clone());
         let result = self.run_at(spec, level, turn).await?;
         let Some(mut writes_before) = writes_before else {
             // Nothing has shown yet whether the tests make that write anyway.
@@ -98,7 +111,7 @@ impl Runner {
     pub fn check_builds_with_guards(&self, spec: &ProcessSpec) -> Result<()> {
         let isolation = &self.workspace.isolation;
         let has_only_guards = self.level_for(spec) >= Level::Portable && isolation.has_guards();
-        if !has_only_guards || isolation.is_waived() || spec.program.needs.borrow().has_guards {
+        if !has_only_guards || isolation.is_waived() || spec.program.needs.borrow().saw_guards {
             return Ok(());
         }
         let cause = format!(
@@ -152,7 +165,7 @@ impl Runner {
     }
 
     /// For a program whose tests have been run with no mutant.
-    pub fn isolation_warning(&self, program: &super::Program) -> Option<Warning> {
+    pub fn isolation_warning(&self, program: &Program) -> Option<Warning> {
         let (level, strongest) = (program.needs.borrow().level?, self.workspace.isolation.strongest());
         let consequence = match level {
             _ if level <= strongest || level.has_namespaces() => return None,

@@ -165,8 +165,10 @@ impl Runner {
                 program.tree_use.update(|learnt| learnt.max(changes.needed));
             }
             if !spec.has_mutant() {
-                program.needs.borrow_mut().writes.add(&observed.writes);
-                program.needs.borrow_mut().has_guards |= observed.saw_guards;
+                let needs = &mut *program.needs.borrow_mut();
+                needs.writes.add(&observed.writes);
+                needs.saw_guards |= observed.saw_guards;
+                needs.shares_a_socket |= observed.shares_a_socket;
             }
             if result.ending != Ending::Passed && turn.is_exclusive() {
                 self.reset_services().await?;

@@ -1,7 +1,7 @@
 //! Puts many mutants to one binary through their guards, and has pools confirm what their own tests showed.
 
 use std::cell::RefCell;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::time::Duration;
 
 use futures_util::future::try_join_all;
@@ -46,6 +46,8 @@ pub enum Update {
 /// One mutant and its judge.
 struct Task {
     mutant: usize,
+    /// The others that always behave as it does, and so get its answer.
+    twins: Vec<usize>,
     slot: u32,
     judge: Judge,
     epoch: u32,
@@ -55,6 +57,12 @@ struct Task {
     recalled: Option<Answer>,
     /// Set once the tests that it infects have passed.
     survival_claim: Option<SurvivorClaim>,
+}
+
+impl Task {
+    fn mutants(&self) -> impl Iterator<Item = usize> {
+        [self.mutant].into_iter().chain(self.twins.iter().copied())
+    }
 }
 
 pub struct Batch<'a> {
@@ -68,13 +76,12 @@ pub struct Batch<'a> {
 impl Batch<'_> {
     /// The binary must reach each of the mutants.
     pub async fn judge(&self, mutants: &[usize]) -> Result<()> {
-        let to_run: Vec<(usize, Recalled)> =
-            mutants.iter().filter_map(|&mutant| self.answer_or_recall(mutant)).collect();
+        let to_run = self.with_twins(mutants.iter().filter_map(|&mutant| self.answer_or_recall(mutant)));
         let may_pool = forced_pooling()
             .unwrap_or_else(|| judge::is_worth_pooling(&self.probed.suite.baseline, to_run.len()));
         let (width, survivors) = (Runner::most_processes(&self.revision.workspace), RefCell::new(Vec::new()));
         let begun = stream::iter(to_run)
-            .map(|(mutant, recalled)| self.begin(mutant, recalled, may_pool))
+            .map(|(mutant, recalled, twins)| self.begin(mutant, twins, recalled, may_pool))
             .buffer_unordered(width);
         let baseline = &self.probed.suite.baseline;
         let filling: RefCell<BTreeMap<_, (Vec<_>, Duration)>> = RefCell::default();
@@ -89,7 +96,7 @@ impl Batch<'_> {
                     is_full.then(|| filling.remove(&claim.pool(baseline))).flatten().map(|(pool, _)| pool)
                 }
                 Some((task, Claim::Survival(claim))) => {
-                    (self.update)(task.mutant, Update::Provisional);
+                    task.mutants().for_each(|mutant| (self.update)(mutant, Update::Provisional));
                     survivors.borrow_mut().push((task, claim));
                     None
                 }
@@ -100,6 +107,23 @@ impl Batch<'_> {
         let last_kills =
             try_join_all(filling.take().into_values().map(|(kills, _)| self.confirm_kills(kills)));
         tokio::try_join!(last_kills, self.confirm_survivors(survivors.take())).map(drop)
+    }
+
+    /// Keeps the first of each set of twins, and gives the others with it.
+    fn with_twins(
+        &self,
+        mutants: impl Iterator<Item = (usize, Recalled)>,
+    ) -> Vec<(usize, Recalled, Vec<usize>)> {
+        let (mut firsts, mut places) = (Vec::new(), HashMap::new());
+        for (mutant, recalled) in mutants {
+            let place =
+                *places.entry(self.revision.twin_of(mutant).unwrap_or(mutant)).or_insert(firsts.len());
+            match firsts.get_mut(place) {
+                Some((_, _, twins)) => Vec::push(twins, mutant),
+                None => firsts.push((mutant, recalled, Vec::new())),
+            }
+        }
+        firsts
     }
 
     /// Gives what is left of an earlier run for a mutant that needs some process.
@@ -123,12 +147,14 @@ impl Batch<'_> {
     async fn begin(
         &self,
         mutant: usize,
+        twins: Vec<usize>,
         recalled: Recalled,
         may_pool: bool,
     ) -> Result<Option<(Task, Claim)>> {
         let (suite, guard) = (&self.probed.suite, self.revision.guard_of(mutant));
         let mut task = Task {
             mutant,
+            twins,
             slot: guard.expect("it is reached").slot,
             judge: Judge::new(Candidate { guard, last_killer: recalled.last_killer, may_pool }),
             epoch: suite.epoch(),
@@ -184,10 +210,15 @@ impl Batch<'_> {
 
     fn finish(&self, task: &Task, answer: Answer) {
         let is_worth_keeping = answer.is_repeatable() && task.epoch == self.probed.suite.epoch();
-        if let Some(cache) = self.probed.verdicts(self.revision, task.mutant).filter(|_| is_worth_keeping) {
-            cache.keep(&answer, &task.entered, task.survival_claim.as_ref());
+        for mutant in task.mutants() {
+            if let Some(cache) = self.probed.verdicts(self.revision, mutant).filter(|_| is_worth_keeping) {
+                cache.keep(&answer, &task.entered, task.survival_claim.as_ref());
+            }
+            (self.update)(
+                mutant,
+                Update::Answered { answer: answer.clone(), epoch: task.epoch, is_from_cache: false },
+            );
         }
-        (self.update)(task.mutant, Update::Answered { answer, epoch: task.epoch, is_from_cache: false });
     }
 
     async fn confirm_kills(&self, waiting: Vec<(Task, KillClaim)>) -> Result<()> {

@@ -27,7 +27,7 @@ impl Suite {
         let is_wanted = self.call.as_ref().is_none_or(|call| call.stops_at_failure);
         if !is_wanted || self.health.borrow().must_run_to_the_end {
             Stopping::RunToTheEnd
-        } else if self.call.is_some() || self.baseline.effects(request.tests.as_ref()).is_external() {
+        } else if self.call.is_some() || self.baseline.may_leave_something(request.tests.as_ref()) {
             Stopping::SkipLaterTests
         } else {
             Stopping::AtOnce

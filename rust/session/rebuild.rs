@@ -157,8 +157,10 @@ impl<'a> Rebuilder<'a> {
         edit: &EditedFile,
         survival: Survival,
     ) -> Result<Answer> {
-        let may_pool =
-            guard.is_some() && forced_pooling() != Some(false) && suite.health.borrow().flaky.is_empty();
+        let is_worth_pooling = || self.revision.catalog.mutants.len() > judge::FEW_MUTANTS;
+        let may_pool = guard.is_some()
+            && forced_pooling().unwrap_or_else(is_worth_pooling)
+            && suite.health.borrow().flaky.is_empty();
         if may_pool && suite.text_pools.passes(mutant, self.revision, suite).await? {
             return Ok(Answer::Missed(survival, 0));
         }

@@ -118,7 +118,6 @@ impl Revision {
 
     /// The earlier mutant that behaves as this one does on every input. It is itself the twin of no other.
     /// It may be in another shard, and the compiler may yet reject either.
-    #[expect(dead_code, reason = "twins do not share their runs yet")]
     pub fn twin_of(&self, mutant: usize) -> Option<usize> {
         self.discovery.sites[mutant].twin_of
     }

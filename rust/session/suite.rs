@@ -63,6 +63,7 @@ impl Suite {
         events: Events,
     ) -> Self {
         baseline.functions = binary.guards.effects.clone();
+        baseline.is_contained = binary.runner.undoes_all_of(&binary.program);
         baseline.index_reach();
         let (startup, in_tests) = (baseline.startup, baseline.in_tests);
         debug!(suite = binary.name, ?startup, ?in_tests, cpu = ?baseline.usage.cpu, "has a baseline");

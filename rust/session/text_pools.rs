@@ -4,8 +4,7 @@
 //! do. The guard has already shown that the tests miss what the mutant does, so one run with all the edits
 //! and no mutant on can show that they miss its text too.
 
-use std::cell::RefCell;
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashSet};
 
 use tokio::sync::Mutex;
 
@@ -17,40 +16,46 @@ use crate::error::Result;
 use crate::judge::{Mutants, RunRequest};
 use crate::runner::EditedFile;
 
+const LARGEST_POOL: usize = 1024;
+
+/// Locked while a pool runs, since that may answer for those that wait.
 #[derive(Default)]
-pub struct TextPools {
-    waiting: RefCell<Vec<usize>>,
-    /// Whether each mutant's pool passed. Held while a pool runs, so that the next one fills meanwhile.
-    answers: Mutex<HashMap<usize, bool>>,
+pub struct TextPools(Mutex<Progress>);
+
+#[derive(Default)]
+struct Progress {
+    passed: HashSet<usize>,
+    /// Each one makes later pools four times smaller, so tests that do check the text cost only a few runs.
+    failures: u32,
 }
 
 impl TextPools {
-    /// Whether the tests have passed with a mutant's edit among others. If not, it needs a run of its own.
+    /// Whether the tests pass with a mutant's edit among others. If not, it needs a run of its own.
     pub async fn passes(&self, mutant: usize, revision: &Revision, suite: &Suite) -> Result<bool> {
-        self.waiting.borrow_mut().push(mutant);
-        tokio::task::yield_now().await;
-        let mut answers = self.answers.lock().await;
-        if let Some(has_passed) = answers.remove(&mutant) {
-            return Ok(has_passed);
+        let (mut progress, all) = (self.0.lock().await, &revision.catalog.mutants);
+        while !progress.passed.contains(&mutant) {
+            let is_read = |&other: &usize| suite.blind_spots.read_sources.contains(&all[other].path);
+            let mut open: Vec<usize> =
+                (0..all.len()).filter(|other| is_read(other) && !progress.passed.contains(other)).collect();
+            open.sort_by_key(|other| other.abs_diff(mutant));
+            let mut pool: Vec<usize> = Vec::new();
+            for other in open.into_iter().take(LARGEST_POOL >> (2 * progress.failures)) {
+                if pool.iter().all(|&member| can_share(&all[member], &all[other])) {
+                    pool.push(other);
+                }
+            }
+            if pool.len() < 2 {
+                return Ok(false);
+            }
+            let why = "to see that tests ignore the text of edits";
+            let request = RunRequest::tentative(why, Mutants::Together(Vec::new()), None);
+            let subject = Subject { edits: &edited_files(&pool, revision), ..Subject::GUARDS };
+            match suite.run(&request, subject, &mut None).await?.passed_in_full() {
+                true => progress.passed.extend(pool),
+                false => progress.failures += 1,
+            }
         }
-        let (all, mut pool) = (&revision.catalog.mutants, vec![mutant]);
-        self.waiting.borrow_mut().retain(|&other| {
-            let joins = other != mutant && pool.iter().all(|&member| can_share(&all[member], &all[other]));
-            pool.extend(joins.then_some(other));
-            other != mutant && !joins
-        });
-        if pool.len() == 1 {
-            return Ok(false);
-        }
-        let request = RunRequest::new(
-            "to see that tests ignore the text of edits",
-            Mutants::Together(Vec::new()),
-            None,
-        );
-        let subject = Subject { edits: &edited_files(&pool, revision), ..Subject::GUARDS };
-        let result = suite.run(&request, subject, &mut None).await?;
-        answers.extend(pool[1..].iter().map(|&other| (other, result.passed_in_full())));
-        Ok(result.passed_in_full())
+        Ok(true)
     }
 }
 

@@ -47,6 +47,7 @@ func (f *File) addEntry(function *source.Site) {
 	f.entries[function] = f.slots
 	f.addHook(function)
 	f.recordEntry(function, source.Body(function.Node)).Effects = f.effects.OfFunction(function.Node)
+	f.addStageStops(function)
 }
 
 // recordEntry takes a function with its body, or a block that is to count as one.

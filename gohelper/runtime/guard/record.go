@@ -35,7 +35,7 @@ const (
 type Header struct {
 	// Steps counts loop iterations while Counting is not zero.
 	Steps uint64
-	// Current is the name of the top-level test or spec that began last, whose budget applies.
+	// Current is the name of the top-level test or spec whose budget applies, or 0 if none does.
 	Current Name
 	// Begun counts such beginnings, so that a test which runs again starts a new budget.
 	Begun    uint32

@@ -52,6 +52,10 @@ func endIfFailed(reporter any) {
 	// Reading the stack takes far longer than a turn, so a loop that cannot be ended is asked ever more rarely.
 	turns[begun]++
 	if turn := turns[begun]; turn&(turn-1) == 0 && canEndHere(t) {
+		// Its deferred calls may now wait for what the rest of it would have done.
+		if begun.id != 0 {
+			logFailure(begun.id)
+		}
 		t.FailNow()
 	}
 }

@@ -5,6 +5,7 @@ package hook
 import (
 	"reflect"
 	"runtime/debug"
+	"strings"
 	"sync"
 	"unsafe"
 )
@@ -14,14 +15,14 @@ type fingerprint struct {
 	// shape counts a map only by its length, and entries holds the rest if hasEntries is set.
 	shape, entries uint64
 	hasEntries     bool
-	// times stands for when files were written, which shows a change but is not the same in another process.
-	times uint64
+	// local stands for addresses and files' times, which show a change but are not the same in another process.
+	local uint64
 	// isUnreadable is set for a variable that leads to too much, or to memory that is not mapped.
 	isUnreadable bool
 }
 
 func (f fingerprint) matches(other fingerprint) bool {
-	return f.isUnreadable == other.isUnreadable && f.shape == other.shape && f.times == other.times &&
+	return f.isUnreadable == other.isUnreadable && f.shape == other.shape && f.local == other.local &&
 		(f.entries == other.entries || !f.hasEntries || !other.hasEntries)
 }
 
@@ -39,13 +40,14 @@ func lookAtVariable(pointer any) func(bool) fingerprint {
 		defer func() { found.isUnreadable = found.isUnreadable || recover() != nil }()
 		w := walker{mayReadMaps: mayReadMaps}
 		shape := w.hash(value)
-		return fingerprint{shape: shape, entries: w.entries, hasEntries: mayReadMaps, isUnreadable: w.visits > walkLimit}
+		return fingerprint{shape: shape, entries: w.entries, hasEntries: mayReadMaps, local: w.local, isUnreadable: w.visits > walkLimit}
 	}
 }
 
 type walker struct {
 	mayReadMaps bool
 	entries     uint64
+	local       uint64
 	visits      uintptr
 	// path holds the pointers that lead to the value in hand, so that a cycle ends.
 	path []unsafe.Pointer
@@ -105,6 +107,9 @@ func (w *walker) hash(value reflect.Value) uint64 {
 		return w.hashMap(value)
 	case reflect.Chan:
 		return uint64(value.Len())
+	case reflect.UnsafePointer:
+		w.local += mix(1, uint64(value.Pointer()))
+		return 1
 	}
 	// What a function has captured cannot be seen.
 	return uint64(value.Pointer())
@@ -142,6 +147,9 @@ func (w *walker) hashStruct(value reflect.Value) (sum uint64) {
 		return sum
 	case isNoise(kind):
 		return 0
+	case kind.PkgPath() == "sync/atomic" && strings.HasPrefix(kind.Name(), "Pointer["):
+		// Its first field is an empty array of the type that it holds, so it has the layout of one such pointer.
+		return w.hash(reflect.NewAt(kind.Field(0).Type.Elem(), unsafe.Pointer(value.UnsafeAddr())).Elem())
 	}
 	for i := 0; i < value.NumField(); i++ {
 		sum = mix(sum, w.hash(value.Field(i)))

@@ -81,6 +81,7 @@ func withLogging(example testing.InternalExample) func() {
 		mutex.Lock()
 		defer mutex.Unlock()
 		logEnd(id, 0, stateAfterTest(), "")
+		endBudget()
 	}
 }
 

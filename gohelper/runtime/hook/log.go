@@ -32,6 +32,8 @@ const (
 	repeatEndEntry
 	// stopEntry says that no more tests began, because the engine had asked for that.
 	stopEntry
+	// failureEntry holds the ID of a test that has failed and is being ended.
+	failureEntry
 )
 
 // The kinds of test.
@@ -76,6 +78,15 @@ func startBudget(test guard.Name) {
 	guard.Shared.Begun++
 }
 
+// endBudget hands over to the budget of all that is no serial test: parallel ones, set-up and tear-down.
+//
+//go:norace
+func endBudget() {
+	if guard.Shared.Current != 0 {
+		startBudget(0)
+	}
+}
+
 func logEnd(id, status uint32, state change, failure string) {
 	logNewHits()
 	entry := append(stamp(), id, status, uint32(state.values), uint32(state.values>>32), uint32(state.pieces), uint32(state.pieces>>32))
@@ -108,6 +119,8 @@ func logRepeatEnd(status uint32) {
 	logAllHits()
 	write(repeatEndEntry, append(words[:0], status))
 }
+
+func logFailure(id uint32) { write(failureEntry, append(words[:0], id)) }
 
 func logStop() { write(stopEntry, words[:0]) }
 

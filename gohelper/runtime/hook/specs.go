@@ -43,6 +43,7 @@ func EndSpec(hasFailed, wasSkipped bool, failure string) (needsAttempt bool) {
 	}
 	if specID != 0 {
 		logEnd(specID, status, stateAfterTest(), failure)
+		endBudget()
 		// The attempts that are allowed for repeats must not hide this failure.
 		if hasFailed && guard.Shared.RepeatCount > 0 {
 			stop()

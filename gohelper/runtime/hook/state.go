@@ -107,12 +107,18 @@ func pauseClocks() (resume func()) {
 // isAlone reports whether only main and the test's own goroutine are alive. Reading a map that
 // another goroutine writes would crash the process.
 func isAlone() bool {
-	// The last test's goroutine is often about to return.
+	// The last test's goroutine is often about to return, which takes longer on a busy machine.
 	for turn := 0; turn < 8 && runtime.NumGoroutine() > 2; turn++ {
 		runtime.Gosched()
 	}
-	return runtime.NumGoroutine() <= 2
+	for turn := 0; turn < 20 && wasAlone && runtime.NumGoroutine() > 2; turn++ {
+		time.Sleep(100 * time.Microsecond)
+	}
+	wasAlone = runtime.NumGoroutine() <= 2
+	return wasAlone
 }
+
+var wasAlone = true
 
 func lookAtEnvironment(bool) (sum fingerprint) {
 	for _, entry := range os.Environ() {
@@ -182,7 +188,7 @@ func lookAtTemporaryFiles(bool) (sum fingerprint) {
 		sum.shape += hashBytes(strings.Map(withoutDigit, path[len(temporary.path):]))
 		if info, err := entry.Info(); err == nil && !entry.IsDir() {
 			sum.shape += mix(1, uint64(info.Size()))
-			sum.times += uint64(info.ModTime().UnixNano())
+			sum.local += uint64(info.ModTime().UnixNano())
 		}
 		return nil
 	}

@@ -138,6 +138,9 @@ func end(t testing.TB, self unsafe.Pointer) {
 			state = stateAfterTest()
 		}
 		logEnd(ended.id, status, state, "")
+		if ended.top == ended {
+			endBudget()
+		}
 	}
 	if status&failed != 0 && stopping() != guard.RunToTheEnd {
 		stop()
@@ -206,6 +209,7 @@ func Resume(t *testing.T) {
 	}
 	if begun.top == begun {
 		runRepeats(t.Name(), true)
+		endBudget()
 	}
 	if isStopped {
 		t.SkipNow()

@@ -8,7 +8,7 @@ mod sockets;
 mod view;
 
 use std::io;
-use std::net::{SocketAddr, UdpSocket};
+use std::net::UdpSocket;
 use std::path::PathBuf;
 use std::sync::{Arc, LazyLock};
 
@@ -24,7 +24,7 @@ use crate::process::{Job, in_child};
 use mounts::Layout;
 use namespaces::{Namespace, Privilege};
 use servers::{Servers, is_local};
-use sockets::{SocketWatch, Use};
+use sockets::{Address, SocketWatch, Use};
 use view::View;
 
 pub struct Kernel {
@@ -201,14 +201,22 @@ fn watch_sockets(
     if conditions.level == Level::OwnNetwork {
         return conditions.watches_sockets.then(|| {
             SocketWatch::new(&[Use::Connect], move |_, address| {
-                if servers.may_answer(address) {
-                    sightings.outside.get_or_init(|| address);
+                match address {
+                    Address::Internet(address) if servers.may_answer(address) => {
+                        sightings.outside.get_or_init(|| address);
+                    }
+                    // The engine does not see the files that the tests make, unless they are in the tree.
+                    Address::Path(path) if path.is_relative() || path.exists() => {
+                        sightings.shared_socket.get_or_init(|| ());
+                    }
+                    _ => {}
                 }
                 true
             })
         });
     }
-    let permits = move |usage, address: SocketAddr| {
+    let permits = move |usage, address| {
+        let Address::Internet(address) = address else { return true };
         let clashes = match usage {
             _ if address.port() == 0 => false,
             Use::Bind => !claims.take(address.port()),

@@ -1,9 +1,12 @@
 //! Sees each address that a tree of processes binds or connects to, whatever language they are in,
 //! before the kernel acts on it. See seccomp_unotify(2).
 
+use std::ffi::OsStr;
 use std::io;
 use std::net::{IpAddr, Ipv4Addr, SocketAddr};
 use std::os::fd::{AsRawFd, FromRawFd, OwnedFd};
+use std::os::unix::ffi::OsStrExt;
+use std::path::PathBuf;
 use std::sync::mpsc::{Sender, channel};
 
 use rustix::event::{PollFd, PollFlags, poll};
@@ -14,6 +17,12 @@ use crate::process::checked;
 pub enum Use {
     Bind = libc::SYS_bind as isize,
     Connect = libc::SYS_connect as isize,
+}
+
+pub enum Address {
+    Internet(SocketAddr),
+    /// A Unix socket's. It is empty for one with no file.
+    Path(PathBuf),
 }
 
 /// Ready to watch the child that calls [`Self::apply`].
@@ -27,7 +36,7 @@ impl SocketWatch {
     /// ended, so no test waits for whatever else the engine is doing.
     pub fn new(
         uses: &'static [Use],
-        mut permits: impl FnMut(Use, SocketAddr) -> bool + Send + 'static,
+        mut permits: impl FnMut(Use, Address) -> bool + Send + 'static,
     ) -> io::Result<Self> {
         let (to_thread, receiver) = channel::<OwnedFd>();
         std::thread::Builder::new().spawn(move || {
@@ -75,7 +84,7 @@ fn has_a_call(listener: &OwnedFd) -> bool {
         && !waiting[0].revents().contains(PollFlags::HUP)
 }
 
-fn answer(listener: &OwnedFd, permits: &mut impl FnMut(Use, SocketAddr) -> bool) -> io::Result<i64> {
+fn answer(listener: &OwnedFd, permits: &mut impl FnMut(Use, Address) -> bool) -> io::Result<i64> {
     // SAFETY: the struct is plain data, of the type that the request fills in.
     let call = unsafe {
         let mut call: libc::seccomp_notif = std::mem::zeroed();
@@ -95,9 +104,9 @@ fn answer(listener: &OwnedFd, permits: &mut impl FnMut(Use, SocketAddr) -> bool)
     checked(unsafe { libc::ioctl(listener.as_raw_fd(), libc::SECCOMP_IOCTL_NOTIF_SEND, &reply) })
 }
 
-/// Both calls take a socket, an address and its length. `None` for any but an Internet address.
-fn address_in(call: &libc::seccomp_notif) -> Option<SocketAddr> {
-    let mut bytes = [0_u8; size_of::<libc::sockaddr_in6>()];
+/// Both calls take a socket, an address and its length.
+fn address_in(call: &libc::seccomp_notif) -> Option<Address> {
+    let mut bytes = [0_u8; size_of::<libc::sockaddr_un>()];
     let length = bytes.len().min(call.data.args[2] as usize);
     let here = libc::iovec { iov_base: bytes.as_mut_ptr().cast(), iov_len: length };
     let there = libc::iovec { iov_base: call.data.args[1] as _, iov_len: length };
@@ -111,7 +120,12 @@ fn address_in(call: &libc::seccomp_notif) -> Option<SocketAddr> {
         libc::AF_INET6 => {
             (*bytes[std::mem::offset_of!(libc::sockaddr_in6, sin6_addr)..].first_chunk::<16>()?).into()
         }
+        libc::AF_UNIX => {
+            let path =
+                bytes[std::mem::offset_of!(libc::sockaddr_un, sun_path)..].split(|&byte| byte == 0).next()?;
+            return Some(Address::Path(OsStr::from_bytes(path).into()));
+        }
         _ => return None,
     };
-    Some(SocketAddr::new(host.to_canonical(), u16::from_be_bytes([bytes[2], bytes[3]])))
+    Some(Address::Internet(SocketAddr::new(host.to_canonical(), u16::from_be_bytes([bytes[2], bytes[3]]))))
 }

@@ -88,6 +88,8 @@ pub struct Judge {
     /// A failure among some of the tests, and the innermost one that had it.
     partial_failure: Option<(TestId, Rc<RunResult>)>,
     has_tried_earlier_tests: bool,
+    /// Some tests have passed with it, so it may well survive.
+    has_passed_some: bool,
     whole_pass: Option<Rc<RunResult>>,
     flaky_to_try: Vec<TestId>,
 }
@@ -110,7 +112,7 @@ impl Judge {
                 .copied()
                 .unwrap_or(0),
         };
-        let Plan { mut groups, is_complete } = plan::plan(known, reach, promise);
+        let Plan { mut groups, is_complete } = plan::plan(known, reach, self.candidate.may_pool, promise);
         // The whole suite will run anyway, so slow tests need not run twice.
         if !self.candidate.may_pool {
             groups.retain(|group| group.iter().all(|&test| known.baseline.tests[test].is_quick()));

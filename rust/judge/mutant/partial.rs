@@ -5,7 +5,6 @@ use std::rc::Rc;
 use super::{Judge, State, passes_in_part};
 use crate::baseline::{Reach, TestId, TestSet};
 use crate::judge::{Claim, KillClaim, Knowledge, Mutants, RunRequest, Step, SurvivorClaim, plan};
-use crate::record::Status;
 use crate::runner::{Ending, RunResult};
 
 fn control_apart(why: &'static str, tests: TestSet) -> RunRequest {
@@ -19,10 +18,14 @@ fn control_apart(why: &'static str, tests: TestSet) -> RunRequest {
 impl Judge {
     pub(super) fn try_next_group(&mut self, known: &Knowledge) -> Step {
         if let Some(tests) = self.groups.pop_front() {
+            // Most mutants fail, and have no use for fingerprints. Where those cost more than a process, they wait for a pass.
+            let is_cheap = known.baseline.on_a_fingerprint * (tests.len() as u32)
+                < known.baseline.startup.max(known.baseline.tests.duration_of(&tests) / 4);
+            let takes_fingerprints = self.may_claim_survival() && (self.has_passed_some || is_cheap);
             self.state = State::Trying(tests.clone());
             let request =
                 RunRequest::tentative("to try the tests that it infects", Mutants::Own, Some(tests));
-            return Step::Run(RunRequest { takes_fingerprints: self.may_claim_survival(), ..request });
+            return Step::Run(RunRequest { takes_fingerprints, ..request });
         }
         self.needs_whole_if(!self.took_effect_as_usual(known), "its tests take another way by themselves");
         match self.candidate.guard {
@@ -77,10 +80,13 @@ impl Judge {
         known: &mut Knowledge,
     ) -> Step {
         if passes_in_part(&result, known) {
+            let is_first_pass = !std::mem::replace(&mut self.has_passed_some, true);
+            if is_first_pass && self.may_claim_survival() && result.log.on_fingerprints.is_none() {
+                self.groups.push_front(tests);
+                return self.try_next_group(known);
+            }
             let tree = &known.baseline.tests;
-            let skipped = result.log.tests.iter().filter(|test| test.status == Status::Skipped);
-            let skips_more =
-                skipped.filter_map(|test| tree.named(&test.name)).any(|test| !tree[test].skipped);
+            let skips_more = known.baseline.skips_more_in(&result.log);
             self.needs_whole_if(skips_more, "its tests skip themselves without the others");
             let infected =
                 known.baseline.infected_in(&result.log, self.slot().expect("only a guard has groups"));

@@ -58,6 +58,10 @@ impl Judge {
         if !has_a_control || is_limit_in_doubt || failure.is_blameless(self.slot()) {
             return ProofNeeded::Control;
         }
+        // No budget goes by the clock, so only what another process left could make a test run away.
+        if failure.ran_away() && known.baseline.is_contained && !failure.met_a_shortage() {
+            return ProofNeeded::None;
+        }
         ProofNeeded::of(failure, proof::effects_in(failure, known.baseline))
     }
 
