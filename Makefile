@@ -54,6 +54,6 @@ check-platforms:
 generate:
 	GENERATE=1 cargo test --locked --test end_to_end generated
 
-# make bench MODULES="DIR..." [OPTIONS="--jobs N --no-peers"]
+# make bench MODULES="DIR[:./PACKAGE]..." [OPTIONS="--jobs N --peers assay --skip TestName"]
 bench:
 	cargo bench --locked --bench compare -- $(OPTIONS) $(abspath $(MODULES))

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::rc::Rc;
 use std::sync::Arc;
+use std::time::Duration;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -87,13 +88,23 @@ pub struct Found {
     pub digest: String,
 }
 
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub struct ProbedPackage {
     pub package: String,
     /// Subtests that skipped themselves come last.
     pub tests: Vec<ProbedTest>,
     /// For each mutant that was reached, the positions of the tests that did, with whether they infected it.
     pub reach: HashMap<usize, Vec<(usize, bool)>>,
+    pub durations: Durations,
+}
+
+/// How long a suite's tests took with no mutant.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct Durations {
+    /// Of each test, subtest and spec, with all that is within it.
+    pub by_name: HashMap<String, Duration>,
+    /// For each mutant, of the tests, subtests and specs that infect it.
+    pub infecting: HashMap<usize, Duration>,
 }
 
 #[derive(Clone, Serialize, Deserialize)]

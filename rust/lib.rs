@@ -36,6 +36,13 @@ pub mod verdict;
 mod wording;
 mod workspace;
 
+/// For `make bench`, and no part of the library's interface.
+#[doc(hidden)]
+pub mod internals {
+    pub use crate::isolation::{Conditions, Isolation, Level, Places, Sandbox, Writes};
+    pub use crate::process::{Exit, Job, variable};
+}
+
 /// Property tests run the same cases every time.
 #[cfg(test)]
 fn seeded() -> proptest::test_runner::Config {

@@ -152,6 +152,10 @@ impl Isolation {
         level < Level::SharedTemporary && (self.kernel.sees_ports_at(level) || self.has_guards())
     }
 
+    pub fn can_watch_sockets_at(&self, level: Level) -> bool {
+        self.kernel.sees_ports_at(level)
+    }
+
     pub fn has_guards(&self) -> bool {
         !self.guards.is_empty()
     }

@@ -157,6 +157,10 @@ pub struct Timing {
     pub phases_ms: BTreeMap<Phase, u64>,
     /// How many were started, probes and controls included.
     pub test_processes: u64,
+    /// What the killer of each detected mutant and the tests that infect each survivor take with no mutant,
+    /// once each, summed. Where a subtest or a spec is enough, only that counts.
+    #[serde(default)]
+    pub needed_work_us: u64,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]

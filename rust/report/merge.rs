@@ -193,7 +193,7 @@ fn absorb(mut merged: RunReport, shard: RunReport) -> RunReport {
     merged.rejected.extend(shard.rejected);
     merged.warnings.extend(shard.warnings);
     // Shards run side by side, so the run takes as long as the slowest.
-    let (timing, Timing { started_at, total_ms, phases_ms, test_processes }) =
+    let (timing, Timing { started_at, total_ms, phases_ms, test_processes, needed_work_us }) =
         (&mut merged.timing, shard.timing);
     if started_at.parse::<Timestamp>().ok() < timing.started_at.parse().ok() {
         timing.started_at = started_at;
@@ -202,5 +202,6 @@ fn absorb(mut merged: RunReport, shard: RunReport) -> RunReport {
         (timing.total_ms, timing.phases_ms) = (total_ms, phases_ms);
     }
     timing.test_processes = timing.test_processes.saturating_add(test_processes);
+    timing.needed_work_us = timing.needed_work_us.saturating_add(needed_work_us);
     merged
 }

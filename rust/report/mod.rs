@@ -9,6 +9,7 @@ pub mod history;
 pub(crate) mod inert;
 pub mod merge;
 pub mod movement;
+mod needed_work;
 mod reading;
 pub mod selection;
 pub mod state;

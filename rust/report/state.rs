@@ -12,6 +12,7 @@ use super::documents::{
     Timing, WorkspaceSummary,
 };
 use super::history::new_run_id;
+use super::needed_work;
 use super::selection::Selection;
 use crate::checkout;
 use crate::config::Settings;
@@ -105,6 +106,7 @@ impl RunState {
 
     pub fn into_report(mut self, settings: &Settings, status: Status) -> RunReport {
         let found = self.found.take().unwrap_or_default();
+        let needed_work = self.needed_work();
         let (tests, reach) = self.number_tests();
         let (mut mutants, mut rejected) = (Vec::new(), Vec::new());
         let judgements = std::mem::take(&mut self.judgements);
@@ -168,7 +170,7 @@ impl RunState {
                 memory_bytes: settings.memory.map(|memory| memory.0),
                 tests,
             },
-            timing: self.timing(),
+            timing: self.timing(needed_work),
             shard: settings.narrowing.shard,
             summary: Default::default(),
             packages: Vec::new(),
@@ -188,7 +190,7 @@ impl RunState {
     fn number_tests(&mut self) -> (Vec<Test>, Vec<Vec<(u32, bool)>>) {
         let (mut tests, mut reach) = (Vec::new(), vec![Vec::new(); self.judgements.len()]);
         self.probed.sort_by(|a, b| a.package.cmp(&b.package));
-        for ProbedPackage { package, tests: names, reach: by_mutant } in self.probed.drain(..) {
+        for ProbedPackage { package, tests: names, reach: by_mutant, .. } in self.probed.drain(..) {
             for (mutant, reaching) in by_mutant {
                 reach[mutant].extend(
                     reaching.into_iter().map(|(test, infected)| ((tests.len() + test) as u32, infected)),
@@ -202,7 +204,14 @@ impl RunState {
         (tests, reach)
     }
 
-    fn timing(&self) -> Timing {
+    fn needed_work(&self) -> Duration {
+        let judged = self.judgements.iter().enumerate();
+        let verdicts =
+            judged.filter_map(|(mutant, judged)| Some((mutant, judged.as_ref()?.0.as_ref().ok()?)));
+        needed_work::sum(&self.probed, verdicts)
+    }
+
+    fn timing(&self, needed_work: Duration) -> Timing {
         let total = self.started.elapsed();
         let ends = self.phases.iter().skip(1).map(|&(_, start)| start).chain([total]);
         let phases_ms = self
@@ -215,6 +224,7 @@ impl RunState {
             total_ms: total.as_millis() as u64,
             phases_ms: phases_ms.collect(),
             test_processes: self.test_processes,
+            needed_work_us: needed_work.as_micros() as u64,
         }
     }
 }

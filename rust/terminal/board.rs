@@ -285,7 +285,7 @@ pub(super) mod tests {
         let mut board = Board::default();
         let opening = [
             Event::Catalogued(Found { catalog, modules: vec!["m".to_owned()], ..Found::default() }),
-            Event::Probed(ProbedPackage { package: "m".to_owned(), tests: Vec::new(), reach }),
+            Event::Probed(ProbedPackage { package: "m".to_owned(), reach, ..Default::default() }),
             Event::Entered(Phase::Execute),
             Event::Entered(Phase::Probe),
         ];
@@ -327,6 +327,7 @@ pub(super) mod tests {
             package: "other".to_owned(),
             tests: Vec::new(),
             reach,
+            durations: Default::default(),
         }));
         (80..100).for_each(|mutant| board.observe(&Event::Withstood { mutant, survival: None }));
         assert_eq!(board.time_left(), Some(Duration::from_secs(30)));

@@ -102,6 +102,7 @@ fn killers(tests: &str) -> Vec<String> {
     assert_eq!(log.matches("is_confirmed=true").count(), 2, "{log}");
     assert_eq!(log.matches("reached a verdict").count(), 2);
     assert_eq!(log.matches("ran a process").count(), report["timing"]["test_processes"]);
+    assert!(report["timing"]["needed_work_us"].as_u64() > Some(0));
     let slow_runs = fs::read(project.outside.join("marks")).unwrap().len();
     let whole_runs = log.matches("to probe the tests").count();
     // The pool repeats a top-level test with all its subtests, and a spec by itself.

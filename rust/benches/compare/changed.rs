@@ -2,11 +2,11 @@
 
 use std::collections::BTreeMap;
 use std::fs;
-use std::path::PathBuf;
 
 use go_mutants::catalog::Mutant;
 
 use crate::module::Module;
+use crate::subject::Subject;
 
 const LINES: usize = 20;
 
@@ -21,18 +21,15 @@ fn edit(original: &str, first: usize) -> String {
     (1..).zip(original.lines()).map(mark).collect::<String>() + &format!("var Edit{stamp} = 1\n")
 }
 
-pub fn print(modules: &[PathBuf], jobs: usize, edits: usize) {
+pub fn print(subjects: &[Subject], jobs: usize, edits: usize) {
     crate::print_heading(&["Module", "Edit", "Mutants", "Survived", "go test s", "--changed s", "Ratio"]);
-    for path in modules {
-        let module = Module::copy(path);
-        for args in
-            ["init -q", "add -A", "-c user.name=bench -c user.email=bench commit -qm base --allow-empty"]
-        {
-            module.run("git", args);
-        }
-        module.run("go", "test -vet=off -count=1 ./...");
+    for subject in subjects {
+        let module = Module::copy(subject);
+        module.commit();
+        module.go_test("");
+        let list = format!("list --json --profile balanced {}", subject.packages());
         let mut listed: BTreeMap<String, serde_json::Value> =
-            serde_json::from_slice(&module.go_mutants("list --json").stdout).unwrap();
+            serde_json::from_slice(&module.go_mutants(&list).stdout).unwrap();
         let mut mutants: Vec<Mutant> = serde_json::from_value(listed.remove("mutants").unwrap()).unwrap();
         fastrand::Rng::with_seed(1).shuffle(&mut mutants);
         // A comment would change what a raw string says.
@@ -46,9 +43,9 @@ pub fn print(modules: &[PathBuf], jobs: usize, edits: usize) {
         for (path, first, original) in places.take(edits) {
             let write = |text: &str| fs::write(module.directory.join(path), text).unwrap();
             write(&edit(&original, first));
-            let floor = module.run("go", "test -vet=off -count=1 ./...").seconds;
+            let floor = module.go_test("").seconds;
             write(&edit(&original, first));
-            let timed = module.go_mutants(&format!("run --changed=HEAD --json --cache off --jobs {jobs}"));
+            let timed = module.judge(&format!("--changed=HEAD --cache off --jobs {jobs}"));
             write(&original);
             let figures = timed.report().summary;
             println!(

@@ -31,17 +31,17 @@ fn generate(packages: usize, functions: usize, slow_part: &str) -> Module {
         }
     }
     fs::write(root.join("go.mod"), "module generated.test\n\ngo 1.22\n").unwrap();
-    Module::copy(&root)
+    Module::copy(&root.to_str().unwrap().parse().unwrap())
 }
 
-/// Each function has ten mutants at the default profile.
+/// Each function has ten mutants in `balanced`.
 pub fn print_scale(jobs: usize) {
     crate::print_heading(&["Command", "Packages", "Mutants", "Seconds", "Peak MB"]);
     for (packages, functions) in [(1, 100), (1, 1000), (10, 100), (100, 100)] {
         let module = generate(packages, functions, "");
-        for (command, options) in [("list", String::new()), ("run", format!("--jobs {jobs}"))] {
+        for (command, options) in [("list", String::new()), ("run", format!("--cache off --jobs {jobs}"))] {
             module.edit_each_package();
-            let timed = module.go_mutants(&format!("{command} --json {options}"));
+            let timed = module.go_mutants(&format!("{command} --json --profile balanced {options}"));
             let document: serde_json::Value = serde_json::from_slice(&timed.stdout).unwrap();
             let mutants = document["mutants"].as_array().unwrap().len();
             println!(
@@ -71,7 +71,7 @@ pub fn print_slow_suites(jobs: usize) {
     crate::print_heading(&["Suite", "Mutants", "Processes", "Floor s", "Run s"]);
     for (name, slow_part) in suites {
         let module = generate(1, 3, slow_part);
-        let (floor, timed) = (module.floor(), module.go_mutants(&format!("run --json --jobs {jobs}")));
+        let (floor, timed) = (module.floor(), module.judge(&format!("--cache off --jobs {jobs}")));
         let RunReport { summary, timing, .. } = timed.report();
         println!(
             "| {name} | {} | {} | {floor:.1} | {:.1} |",

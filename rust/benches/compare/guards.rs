@@ -1,13 +1,13 @@
 //! Times each module's tests with idle guards against the same tests built plain.
 
 use std::fs;
-use std::path::PathBuf;
 use std::process::Command;
 use std::time::Duration;
 
 use go_mutants::api::{ExecRequest, OpenOptions, Outcome, PrepareOptions, Workspace};
 
 use crate::module::Module;
+use crate::subject::Subject;
 use crate::timed::Timed;
 
 /// Its mutant can be switched on and leave every guard that runs idle.
@@ -20,8 +20,7 @@ async fn measure(module: &Module) -> (f64, f64) {
     fs::write(file, format!("{text}{NEVER_CALLED}")).unwrap();
     let (binary, package) = (module.directory.with_extension("test"), file.parent().unwrap());
     let mut build = Command::new("go");
-    Timed::run(build.args(["test", "-vet=off", "-c", "-o"]).arg(&binary).current_dir(package), None)
-        .succeeded();
+    Timed::run(build.args(["test", "-vet=off", "-c", "-o"]).arg(&binary).current_dir(package)).succeeded();
 
     let workspace =
         Workspace::open(module.directory.to_str().unwrap(), OpenOptions::default()).await.unwrap();
@@ -37,7 +36,7 @@ async fn measure(module: &Module) -> (f64, f64) {
     };
     let (mut plain, mut guarded) = (f64::MAX, f64::MAX);
     for _ in 0..RUNS {
-        plain = plain.min(Timed::run(Command::new(&binary).current_dir(package), None).succeeded().seconds);
+        plain = plain.min(Timed::run(Command::new(&binary).current_dir(package)).succeeded().seconds);
         let result = session.exec(request.clone()).await.unwrap();
         assert!(result.outcome == Outcome::Survived && !result.rebuilt, "{result:?}");
         guarded = guarded.min(result.duration.as_secs_f64());
@@ -46,12 +45,11 @@ async fn measure(module: &Module) -> (f64, f64) {
     (plain, guarded)
 }
 
-pub fn print(modules: &[PathBuf]) {
+pub fn print(subjects: &[Subject]) {
     crate::print_heading(&["Module", "Plain s", "With guards s", "Ratio"]);
-    let runtime = tokio::runtime::Builder::new_current_thread().build().unwrap();
-    for path in modules {
-        let module = Module::copy(path);
-        let (plain, guarded) = runtime.block_on(measure(&module));
+    for subject in subjects {
+        let module = Module::copy(subject);
+        let (plain, guarded) = crate::block_on(measure(&module));
         println!("| {} | {plain:.3} | {guarded:.3} | {:.2} |", module.name, guarded / plain);
     }
 }

@@ -1,13 +1,13 @@
 //! Times reruns with the cache: unchanged, after an edit to a function, and after adding a test.
 
 use std::fs;
-use std::path::PathBuf;
 
 use go_mutants::event::Phase;
 use go_mutants::report::documents::{JudgedMutant, RunReport};
 use go_mutants::verdict::{Outcome, Survival};
 
 use crate::module::Module;
+use crate::subject::Subject;
 use crate::timed::{Timed, median_of_quick};
 
 struct Rerun {
@@ -17,7 +17,7 @@ struct Rerun {
 }
 
 fn run(module: &Module, jobs: usize) -> Timed {
-    module.go_mutants(&format!("run --json --jobs {jobs}"))
+    module.judge(&format!("--jobs {jobs}"))
 }
 
 fn rerun(module: &Module, jobs: usize) -> Rerun {
@@ -72,7 +72,7 @@ fn add_a_test(module: &Module, cold: &RunReport) {
     fs::write(module.directory.join(path).with_file_name("added_test.go"), test).unwrap();
 }
 
-pub fn print(modules: &[PathBuf], jobs: usize, edits: usize) {
+pub fn print(subjects: &[Subject], jobs: usize, edits: usize) {
     crate::print_heading(&[
         "Module",
         "Floor s",
@@ -84,8 +84,8 @@ pub fn print(modules: &[PathBuf], jobs: usize, edits: usize) {
         "Worst edit s (confirming)",
         "Added test s (confirming)",
     ]);
-    for path in modules {
-        let module = Module::copy(path);
+    for subject in subjects {
+        let module = Module::copy(subject);
         let (floor, cold) = (module.floor(), run(&module, jobs));
         let (unchanged, report) = (median_of_quick(|| run(&module, jobs)), cold.report());
         eprintln!(

@@ -10,8 +10,6 @@ use go_mutants::report::documents::RunReport;
 pub struct Timed {
     pub seconds: f64,
     pub success: bool,
-    /// It was interrupted at its time limit.
-    pub capped: bool,
     /// Of the process itself, without its children. Only Linux tells.
     peak_memory: Option<u64>,
     /// Likewise.
@@ -21,7 +19,7 @@ pub struct Timed {
 }
 
 impl Timed {
-    pub fn run(command: &mut Command, cap: Option<Duration>) -> Self {
+    pub fn run(command: &mut Command) -> Self {
         let [out, err] = [(); 2].map(|()| tempfile::tempfile().unwrap());
         command.stdin(Stdio::null()).stdout(out.try_clone().unwrap()).stderr(err.try_clone().unwrap());
         let started = Instant::now();
@@ -31,14 +29,11 @@ impl Timed {
             let own_cpu = cpu_at_exit(id);
             sender.send((child.wait().unwrap(), started.elapsed(), own_cpu))
         });
-        let (mut peak_memory, mut capped) = (None, false);
+        let mut peak_memory = None;
         let (status, elapsed, own_cpu) = loop {
             match ended.recv_timeout(Duration::from_millis(50)) {
                 Err(RecvTimeoutError::Timeout) => peak_memory = peak_memory.max(high_water_mark(id)),
                 result => break result.unwrap(),
-            }
-            if !capped && cap.is_some_and(|cap| started.elapsed() > cap) {
-                capped = Command::new("kill").args(["-INT", &id.to_string()]).status().unwrap().success();
             }
         };
         let [stdout, stderr] = [out, err].map(|mut file| {
@@ -46,16 +41,12 @@ impl Timed {
             file.rewind().and_then(|()| file.read_to_end(&mut bytes)).unwrap();
             bytes
         });
-        let seconds = cap.filter(|_| capped).unwrap_or(elapsed).as_secs_f64();
-        Self { seconds, success: status.success(), capped, peak_memory, own_cpu, stdout, stderr }
+        let seconds = elapsed.as_secs_f64();
+        Self { seconds, success: status.success(), peak_memory, own_cpu, stdout, stderr }
     }
 
     pub fn report(&self) -> RunReport {
         serde_json::from_slice(&self.stdout).expect("go-mutants writes a run report")
-    }
-
-    fn is_quick(&self) -> bool {
-        self.seconds < 10.0
     }
 
     pub fn peak_megabytes(&self) -> String {
@@ -63,11 +54,7 @@ impl Timed {
     }
 
     pub fn succeeded(self) -> Self {
-        assert!(
-            self.success || self.capped,
-            "{}",
-            String::from_utf8_lossy(&[self.stdout, self.stderr].concat())
-        );
+        assert!(self.success, "{}", String::from_utf8_lossy(&[self.stdout, self.stderr].concat()));
         self
     }
 }
@@ -94,12 +81,20 @@ fn high_water_mark(id: u32) -> Option<u64> {
     Some(kilobytes.parse::<u64>().ok()? * 1024)
 }
 
+pub fn median<T>(mut runs: Vec<T>, time: impl Fn(&T) -> f64) -> T {
+    runs.sort_by(|a, b| time(a).total_cmp(&time(b)));
+    runs.swap_remove(runs.len() / 2)
+}
+
 /// The median of three runs, or the only run of something slow.
-pub fn median_of_quick(mut run: impl FnMut() -> Timed) -> Timed {
+pub fn median_of_quick_by<T>(mut run: impl FnMut() -> T, seconds: impl Fn(&T) -> f64) -> T {
     let mut runs = vec![run()];
-    if runs[0].is_quick() {
+    if seconds(&runs[0]) < 10.0 {
         runs.extend([run(), run()]);
     }
-    runs.sort_by(|a, b| a.seconds.total_cmp(&b.seconds));
-    runs.swap_remove(runs.len() / 2)
+    median(runs, seconds)
+}
+
+pub fn median_of_quick(run: impl FnMut() -> Timed) -> Timed {
+    median_of_quick_by(run, |timed| timed.seconds)
 }

@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, HashMap};
 
 use tracing::debug;
 
-use crate::baseline::{Test, TestId};
-use crate::event::{ProbedPackage, ProbedTest};
+use crate::baseline::{Baseline, Test, TestId, TestSet};
+use crate::event::{Durations, ProbedPackage, ProbedTest};
 use crate::session::location;
 use crate::session::revision::Revision;
 use crate::session::suite::Suite;
@@ -56,5 +56,26 @@ pub fn describe(revision: &Revision, suite: &Suite, mutant_in_slot: &HashMap<u32
     skipped.sort_by_key(|test| &test.name);
     tests.extend(skipped.into_iter().map(listed));
     let reach = reach.into_iter().map(|(mutant, tests)| (mutant, Vec::from_iter(tests))).collect();
-    ProbedPackage { package: suite.name().to_owned(), tests, reach }
+    ProbedPackage {
+        package: suite.name().to_owned(),
+        tests,
+        reach,
+        durations: durations(baseline, mutant_in_slot),
+    }
+}
+
+fn durations(baseline: &Baseline, mutant_in_slot: &HashMap<u32, usize>) -> Durations {
+    let tree = &baseline.tests;
+    let infecting = baseline.all_reach().filter_map(|(slot, of_slot)| {
+        let mutant = *mutant_in_slot.get(&slot)?;
+        let tests: TestSet =
+            of_slot.tests.iter().filter(|(_, infects)| *infects).map(|&(test, _)| test).collect();
+        let is_outermost = |test: &&TestId| {
+            std::iter::successors(tree[**test].parent, |&outer| tree[outer].parent)
+                .all(|outer| !tests.contains(&outer))
+        };
+        Some((mutant, tests.iter().filter(is_outermost).map(|&test| tree[test].duration).sum()))
+    });
+    let by_name = tree.iter().map(|(_, test)| (test.name.clone(), test.duration)).collect();
+    Durations { by_name, infecting: infecting.collect() }
 }
