@@ -119,6 +119,7 @@ func TestTwinsAreExactlyAlike(t *testing.T) {
 		{"", "_ = s[:a-1]", "integer-minus-one slice-high-minus-one", false},
 		{"", "_ = s[a*1:]", "integer-plus-one slice-low-plus-one", false},
 		{"", "_ = 1 + x + 1", "integer-plus-one", false},
+		{"", "_ = 1 + t + 1", "integer-plus-one", false},
 		{"", "_ = 1.5 + x + 1.5", "float-plus-one", false},
 
 		{"", "if err != nil { g++ }", "empty-if-body nil-error-branch", true},

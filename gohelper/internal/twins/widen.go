@@ -56,7 +56,10 @@ func (f *Finder) widenOperand(c *change, operation *ast.BinaryExpr) *change {
 		}
 	case token.ADD, token.SUB:
 		// Integers wrap around, so the order of additions makes no difference. Floats round.
-		if increase := c.increase(); increase != nil && c.OperandKinds(operation) == source.Integer {
+		if c.OperandKinds(operation) != source.Integer {
+			return nil
+		}
+		if increase := c.increase(); increase != nil {
 			if !isLeft {
 				increase = constant.UnaryOp(operation.Op, increase, 0)
 			}
@@ -85,7 +88,7 @@ func (c *change) negates() bool {
 
 // increase returns how much is added to an integer, or nil.
 func (c *change) increase() constant.Value {
-	if old := c.Facts(c.Node).Value; c.kind == fixed && old != nil && source.KindsOf(c.Type()) == source.Integer {
+	if old := c.Facts(c.Node).Value; c.kind == fixed && old != nil {
 		return constant.BinaryOp(c.value, token.SUB, old)
 	}
 	if c.kind == increased {
