@@ -17,7 +17,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
-use super::{Knowledge, Mutants, PoolAnswer, RunRequest};
+use super::{Knowledge, Mutants, PoolAnswer, QUICKER_ALONE, RunRequest};
 use crate::baseline::{Baseline, TestId};
 use crate::record::{Hit, LoggedRepeat, MOST_REPEATS, Repeat, Status, Stopping, TestKind};
 use crate::runner::RunResult;
@@ -80,8 +80,10 @@ impl KillPool {
     pub fn is_full(claims: usize, repeated: Duration, baseline: &Baseline) -> bool {
         const MOST_REPEATS_OF_A_CLAIM: usize = 4;
         const LEAST_WORTH_A_POOL: Duration = Duration::from_millis(50);
-        claims == MOST_REPEATS / MOST_REPEATS_OF_A_CLAIM
-            || repeated > (12 * (baseline.startup + baseline.in_tests)).max(LEAST_WORTH_A_POOL)
+        // A suite that mostly waits costs little to run again, and its pools can wait side by side.
+        let whole = baseline.startup + baseline.in_tests;
+        let limit = (12 * whole.min(baseline.usage.cpu)).max(whole / 4).max(LEAST_WORTH_A_POOL);
+        claims == MOST_REPEATS / MOST_REPEATS_OF_A_CLAIM || repeated > limit
     }
 
     pub fn new(claims: Vec<KillClaim>) -> Self {
@@ -228,9 +230,12 @@ impl KillPool {
         }
     }
 
-    /// Call once there is no next run.
+    pub fn open_claims(&self) -> usize {
+        self.answers.iter().filter(|answer| answer.is_none()).count()
+    }
+
     pub fn into_answers(self) -> Vec<PoolAnswer> {
-        self.answers.into_iter().map(|answer| answer.expect("no run is left")).collect()
+        self.answers.into_iter().map(|answer| answer.unwrap_or(QUICKER_ALONE)).collect()
     }
 }
 

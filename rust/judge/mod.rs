@@ -20,7 +20,7 @@ pub use controls::{Controls, Steadiness};
 pub use detection::{build_failed, excerpt, verdict};
 pub use kill_pool::{KillClaim, KillPool};
 pub use mutant::{Candidate, Guard, Judge};
-pub use plan::{FEW_MUTANTS, is_worth_pooling};
+pub use plan::{FEW_MUTANTS, are_quicker_alone, is_worth_pooling};
 pub use proof::effects_in;
 pub use survivor_pools::{SurvivorClaim, SurvivorPools};
 
@@ -120,6 +120,8 @@ pub enum Claim {
 
 /// For a claim that was confirmed, the hits that the pool had for it. Otherwise why it needs a run of its own.
 pub type PoolAnswer = Result<Vec<Hit>, &'static str>;
+
+const QUICKER_ALONE: PoolAnswer = Err("a run of its own ends sooner than pools would");
 
 /// What the tests of one binary make of a mutant.
 pub enum Finding {

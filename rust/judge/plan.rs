@@ -27,6 +27,20 @@ pub fn is_worth_pooling(baseline: &Baseline, mutants: usize) -> bool {
     mutants > FEW_MUTANTS || mutants >= SMALLEST_POOL && baseline.usage.cpu * mutants as u32 > LITTLE_CPU
 }
 
+/// Whether whole runs for so many mutants, side by side, end sooner than some rounds of pools, one after another.
+/// That is so of a few mutants, and of many where the suite mostly waits.
+pub fn are_quicker_alone(
+    baseline: &Baseline,
+    mutants: usize,
+    rounds: u32,
+    jobs: usize,
+    processes: usize,
+) -> bool {
+    let (cpu, wall) = (baseline.usage.cpu, baseline.startup + baseline.in_tests);
+    let alone = (cpu * mutants as u32 / jobs as u32).max(wall * mutants.div_ceil(processes) as u32);
+    alone <= wall * rounds
+}
+
 /// Choosing among the tests of such a suite would save less than another process costs.
 pub fn is_quick_suite(baseline: &Baseline) -> bool {
     baseline.in_tests < 2 * baseline.startup + WORTH_DIVIDING
@@ -152,6 +166,17 @@ mod tests {
             planned(&[("A", 1), ("Most", 900), ("Other", 90)], &["A", "Most"], |_| ()),
             (vec!["A".into()], false)
         );
+    }
+
+    #[test]
+    fn many_mutants_are_quicker_alone_only_where_the_suite_waits() {
+        let mut baseline = baseline(&[("A", 999)], &[]);
+        let mut are_quicker = |cpu_ms, mutants| {
+            baseline.usage.cpu = Duration::from_millis(cpu_ms);
+            are_quicker_alone(&baseline, mutants, 2, 2, 64)
+        };
+        assert_eq!([4, 5].map(|mutants| are_quicker(1000, mutants)), [true, false]);
+        assert_eq!([128, 129].map(|mutants| are_quicker(10, mutants)), [true, false]);
     }
 
     #[test]

@@ -20,7 +20,7 @@ use std::time::Duration;
 
 use fixedbitset::FixedBitSet;
 
-use super::{Guard, Mutants, PoolAnswer, RunRequest};
+use super::{Guard, Mutants, PoolAnswer, QUICKER_ALONE, RunRequest};
 use crate::baseline::{Baseline, TestId, TestSet};
 use crate::record::{Hit, Log};
 use crate::runner::RunResult;
@@ -252,6 +252,18 @@ impl SurvivorPools {
             true => Ok(member.unusual.drain(..).chain(baseline.unusual_hits(&result.log)).collect()),
             false => Err("the cheap tests did not pass as usual with it alone"),
         });
+    }
+
+    pub fn open_claims(&self) -> usize {
+        self.members.iter().filter(|member| member.answer.is_none() && !member.needs_no_more_pools()).count()
+    }
+
+    /// Leaves to runs of their own the claims that would need another pool.
+    pub fn give_up(&mut self) {
+        self.halves.clear();
+        for member in self.members.iter_mut().filter(|member| !member.needs_no_more_pools()) {
+            member.answer.get_or_insert(QUICKER_ALONE);
+        }
     }
 
     /// Call once there is no next round.

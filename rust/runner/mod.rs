@@ -42,7 +42,7 @@ pub use spec::{EditedFile, Extras, ProcessSpec, Program};
 use trees::{TreeUse, Trees};
 
 /// How many processes may be alive for each job, when all but one of them only wait.
-const WORKERS_PER_JOB: usize = 16;
+const WORKERS_PER_JOB: usize = 32;
 /// How often a process that ran alone runs again because other programs had the CPUs.
 const MOST_CROWDED_RUNS: usize = 4;
 

@@ -221,11 +221,20 @@ impl Batch<'_> {
         }
     }
 
+    fn are_quicker_alone(&self, mutants: usize, rounds: u32) -> bool {
+        let (workspace, baseline) = (&self.revision.workspace, &self.probed.suite.baseline);
+        let (jobs, processes) = (workspace.settings.jobs.get(), Runner::most_processes(workspace));
+        forced_pooling().is_none() && judge::are_quicker_alone(baseline, mutants, rounds, jobs, processes)
+    }
+
     async fn confirm_kills(&self, waiting: Vec<(Task, KillClaim)>) -> Result<()> {
         let (suite, (tasks, claims)) = (&self.probed.suite, waiting.into_iter().unzip());
         let mut pool = KillPool::new(claims);
         while let Some(request) = pool.next_run(&suite.baseline) {
             pool.step(&*suite.run(&request, Subject::GUARDS, &mut None).await?, &suite.baseline);
+            if self.are_quicker_alone(pool.open_claims(), 1) {
+                break;
+            }
         }
         self.after_pools(tasks, pool.into_answers()).await
     }
@@ -233,9 +242,15 @@ impl Batch<'_> {
     async fn confirm_survivors(&self, waiting: Vec<(Task, SurvivorClaim)>) -> Result<()> {
         let (suite, (tasks, claims)) = (&self.probed.suite, waiting.into_iter().unzip());
         let pools = RefCell::new(SurvivorPools::new(claims, &suite.baseline));
-        while let round = { pools.borrow_mut().next_round() }
-            && !round.is_empty()
-        {
+        // Each needs two pools, and most likely some need a third.
+        for rounds_left in [3, 2].into_iter().chain(std::iter::repeat(1)) {
+            if self.are_quicker_alone(pools.borrow().open_claims(), rounds_left) {
+                pools.borrow_mut().give_up();
+            }
+            let round = pools.borrow_mut().next_round();
+            if round.is_empty() {
+                break;
+            }
             let run = async |(pool, request)| {
                 let _place = self.under_way.acquire().await.expect("it is never closed");
                 let result = suite.run(&request, Subject::GUARDS, &mut None).await?;
