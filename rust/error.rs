@@ -68,6 +68,9 @@ codes! {
     BelowFloor = 6005, "A package's efficacy is below its floor.";
     FloorLowered = 6006, "A floor was lowered or removed without a reason.";
     NotAcceptable = 6007, "Only a survivor can be accepted, and only with a reason.";
+    StrictUndecided = 6008, "`--budget` left out mutants that would fail `--strict` if they survived.";
+    ScoreUndecided = 6009, "The minimum score lies within the interval of the sample.";
+    FloorUndecided = 6010, "A package's floor lies within the interval of the sample.";
     BadRequest = 6501, "A call of the engine API is not valid, or comes at the wrong time.";
     Cancelled = 6502, "A call of the engine API was cancelled.";
     BuildTimedOut = 6503, "A build for the engine API exceeded its time limit.";

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::rc::Rc;
 use std::sync::Arc;
+use std::time::Duration;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -46,6 +47,24 @@ pub enum Event {
     Entered(Phase),
     Catalogued(Found),
     Probed(ProbedPackage),
+    /// A suite's tests infect these mutants, so it must run for each that no other detects first.
+    MustRun {
+        suite: Arc<str>,
+        mutants: Vec<usize>,
+        /// The [cost](Spending::cost) of running all its tests once.
+        whole_run: Duration,
+        /// How long that takes on a machine with nothing else to do.
+        duration: Duration,
+    },
+    /// The suites are probed, and these mutants need their plain edit unless their guard is detected.
+    MustBuild {
+        mutants: Vec<usize>,
+    },
+    /// Until they are asked of another, what is told of these mutants comes from this suite.
+    Asked {
+        suite: Arc<str>,
+        mutants: Vec<usize>,
+    },
     /// `mutant` is `None` for a probe or a control. Workers are numbered from 0.
     StartedTestProcess {
         worker: usize,
@@ -55,11 +74,22 @@ pub enum Event {
     EndedTestProcess {
         worker: usize,
     },
+    Spent(Spending),
+    /// A go command has ended.
+    Compiled {
+        cost: Duration,
+    },
+    /// A test has failed with it, and a pool has yet to confirm that.
+    KillClaimed {
+        mutant: usize,
+    },
     /// The tests so far have missed it. Its judgement comes later, and others may still kill it.
     Withstood {
         mutant: usize,
         /// Why those tests missed it, if that is known.
         survival: Option<Survival>,
+        /// Only some tests of its suite have run.
+        awaits_pool: bool,
     },
     /// A later judgement of the same mutant replaces an earlier one.
     Judged {
@@ -68,11 +98,62 @@ pub enum Event {
         /// No process ran for it.
         cached: bool,
     },
+    /// The budget has run out. The mutants in neither list needed no process.
+    Sampled {
+        drawn: Vec<usize>,
+        /// Whatever has been told of these is void, since it would make the sample unfair.
+        left_out: Vec<usize>,
+    },
     FoundFlaky {
         package: String,
         test: String,
     },
     Warned(Warning),
+}
+
+/// What one test process cost.
+#[derive(Default)]
+pub struct Spending {
+    pub suite: Arc<str>,
+    /// `None` for a pool or a control.
+    pub mutant: Option<usize>,
+    /// What it confirms, if it is a pool.
+    pub pool: Option<ClaimKind>,
+    /// How much longer it makes the run, on a machine with nothing else to do.
+    pub cost: Duration,
+    pub tests: Vec<TestSpending>,
+    /// The test because of which the mutant had a build of its own.
+    pub built_for: Option<String>,
+}
+
+#[derive(Clone, Copy)]
+pub enum ClaimKind {
+    Kill,
+    Survival,
+}
+
+/// A top-level test's part of a process.
+pub struct TestSpending {
+    /// `None` is what runs outside the tests: initialisers and `TestMain`.
+    pub test: Option<String>,
+    pub cause: Cause,
+    pub cost: Duration,
+    pub busy: Duration,
+    pub asleep: Duration,
+}
+
+/// Why time went to a test.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Cause {
+    /// It was chosen for mutants that it infects.
+    Tries,
+    /// It ran as part of the whole suite.
+    WholeSuite,
+    /// Mutants ran in it until they were stopped.
+    Runaways,
+    /// Mutants needed a build of their own because of it.
+    Builds,
 }
 
 #[derive(Clone, Default, Serialize, Deserialize)]

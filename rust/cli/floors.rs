@@ -61,6 +61,7 @@ fn latest_standings(
         let selection = &entry.selection;
         entry.status == Status::Completed
             && entry.shard.is_none()
+            && !entry.summary.is_of_a_sample()
             && selection.changed.is_none()
             && selection.mutants.is_empty()
     };

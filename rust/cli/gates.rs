@@ -56,17 +56,22 @@ impl Flags {
 }
 
 fn read_baseline(path: &Utf8Path, settings: &Settings) -> Result<Baseline> {
-    let RunReport { run_id, mutants, gates, .. } = RunReport::read(path)?;
+    let RunReport { run_id, mutants, gates, summary, .. } = RunReport::read(path)?;
     // Each run replaces the report there, so a failed gate would pass on its second try.
     let file = files::canonical(path).ok();
     let is_replaced =
         Format::written_in(&settings.report_directory).any(|own| files::canonical(own).ok() == file);
-    Ok(gates.baseline.filter(|_| is_replaced).unwrap_or_else(|| {
-        let survived = mutants.into_iter().filter(|judged| judged.settled_outcome() == Outcome::Survived);
-        let mut survivors: Vec<_> = survived.map(|judged| judged.mutant.id).collect();
-        survivors.sort();
-        Baseline { run_id, survivors }
-    }))
+    if let Some(first) = gates.baseline.filter(|_| is_replaced) {
+        return Ok(first);
+    }
+    if summary.is_of_a_sample() {
+        let cause = format!("{path} is the report of a sample, so it lacks some of the old survivors");
+        return Err(Error::new(Code::BadReport, cause, "take the baseline from a run without `--budget`"));
+    }
+    let survived = mutants.into_iter().filter(|judged| judged.settled_outcome() == Outcome::Survived);
+    let mut survivors: Vec<_> = survived.map(|judged| judged.mutant.id).collect();
+    survivors.sort();
+    Ok(Baseline { run_id, survivors })
 }
 
 /// Prints how an evaluated report did against its gates, and gives the exit code.

@@ -57,7 +57,11 @@ fn validate(file: &Utf8Path) -> Result<()> {
         // JSON need not keep a score's last bit.
         let exact = |name: &str, figures: &Figures| {
             let scores = [figures.score_percent, figures.efficacy_percent, figures.mutant_coverage_percent];
-            (name.to_owned(), figures.clone().without_scores(), scores.map(|score| format!("{score:.6?}")))
+            (
+                name.to_owned(),
+                figures.clone().without_scores(),
+                format!("{:.6?}", (scores, figures.score_interval)),
+            )
         };
         let packages = report.packages.iter().map(|one| exact(&one.package, &one.figures));
         [("summary", vec![exact("", &report.summary)]), ("packages", packages.collect())]

@@ -30,6 +30,9 @@ pub struct Args {
     /// How many CPUs to keep busy [default: all that this process may use]
     #[arg(short, long, value_name = "N")]
     jobs: Option<NonZeroU16>,
+    /// Judge a fair sample in this time, such as 5m, and give the score with its 95% interval
+    #[arg(long, value_name = "TIME", conflicts_with = "shard")]
+    budget: Option<Timeout>,
     /// The time for one test process, such as 30s [default: worked out from the tests]
     #[arg(long, value_name = "TIME")]
     timeout: Option<Timeout>,
@@ -57,6 +60,7 @@ impl Args {
         replace(&mut settings.command, &self.command);
         replace(&mut settings.formats, &self.report);
         settings.jobs = self.jobs.map_or(settings.jobs, NonZeroUsize::from);
+        settings.budget = self.budget;
         settings.cache = self.cache.unwrap_or(settings.cache);
         settings.timeout = self.timeout.or(settings.timeout);
         settings.memory = self.memory.or(settings.memory);

@@ -1,12 +1,14 @@
 //! Runs the go command for a build, and says where each binary goes.
 
 use std::collections::{BTreeSet, HashMap};
+use std::time::Instant;
 
 use camino::{Utf8Path, Utf8PathBuf};
 
 use super::Builder;
 use super::intact;
 use crate::error::{Error, Result};
+use crate::event::Event;
 use crate::go::packages::Package;
 use crate::process::Captured;
 
@@ -34,7 +36,15 @@ pub async fn go_compile(builder: &Builder, verb: &str, args: &[String]) -> Resul
         Some(for_some_packages) if !for_some_packages.starts_with('-') => {}
         flags => lean.push(format!("-ldflags=-s -w {}", flags.unwrap_or_default())),
     }
-    let answer = builder.runner.build(|| workspace.go(verb).args(&lean).args(args).capture()).await?;
+    let compile = || async {
+        let started = Instant::now();
+        let answer = workspace.go(verb).args(&lean).args(args).capture().await;
+        builder
+            .events
+            .emit(Event::Compiled { cost: started.elapsed() / workspace.settings.jobs.get() as u32 });
+        answer
+    };
+    let answer = builder.runner.build(compile).await?;
     if !answer.success && answer.stderr.contains("no space left on device") {
         let places = [&workspace.slot.temporary, &workspace.toolchain.env.gocache, &workspace.slot.directory];
         let fullest = places.into_iter().min_by_key(|place| fs4::available_space(place).unwrap_or(u64::MAX));

@@ -109,6 +109,8 @@ pub struct Settings {
     pub reset: Vec<String>,
     pub inputs: Vec<Utf8PathBuf>,
     pub jobs: NonZeroUsize,
+    /// The time after which a run makes do with a sample.
+    pub budget: Option<Timeout>,
 
     pub cache: CacheMode,
     pub cache_directory: Utf8PathBuf,
@@ -178,6 +180,7 @@ impl Settings {
             explain_line: None,
             ledger: policy::ledger(mutation.expect).map_err(bad_setting)?,
             policy: policy.resolve(&packages).map_err(bad_setting)?,
+            budget: None,
             cache: cache.mode,
             high_score,
             low_score,

@@ -19,7 +19,7 @@ pub fn summary(subject: &Subject, most_bytes: usize) -> String {
     let mut text = format!(
         "<!-- Written by go-mutants -->\n## Mutation score of {}: {}\n\n{}\n\n",
         code(&overview::title(report)),
-        percent(report.summary.score_percent),
+        totals::score_with_interval(&report.summary),
         counts(report),
     );
     // Thousands of packages or failed floors must leave room for the survivors.

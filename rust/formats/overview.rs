@@ -68,6 +68,12 @@ pub fn notices(report: &RunReport) -> Vec<Notice<'_>> {
     let held = held.into_iter().flatten().collect::<Vec<_>>().join(", ");
     let is_passed = report.status == Status::Completed && report.shard.is_none() && gates.failures.is_empty();
     let plain = [
+        totals::sample(report).map(|sample| {
+            format!(
+                "This run judged a sample: {sample}. The score is {}.",
+                totals::score_with_interval(figures)
+            )
+        }),
         totals::shard(report).map(|shard| format!("This is shard {shard}.")),
         selection
             .changed

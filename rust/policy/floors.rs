@@ -13,6 +13,7 @@ use crate::go::modfile::module_path;
 use crate::report::documents::{RunReport, Status};
 use crate::report::figures::{Figures, percent};
 use crate::report::gates::{Attainment, FloorState, LoweredFloor, Standing};
+use crate::report::sample::Ratio;
 use crate::{files, paths, wording};
 
 /// What a package is held to, with no result yet.
@@ -47,7 +48,7 @@ pub fn apply(report: &mut RunReport) -> Vec<Warning> {
 }
 
 fn attainment(standing: &Standing, figures: &Figures) -> Attainment {
-    let (killed, missed) = (figures.killed, figures.open_reached() + figures.inconclusive);
+    let Ratio { favourable: killed, unfavourable: missed } = figures.proven(Figures::efficacy);
     let whole_percent = (killed * 100).checked_div(killed + missed).map(|whole| whole as u8);
     // Deleting a package's tests leaves it no efficacy, and must not be a way past its floor.
     let is_untested = figures.open_uncovered() > 0 && figures.timed_out == 0;
@@ -74,7 +75,7 @@ fn below(Standing { package, floor, result, .. }: &Standing, figures: &Figures) 
             "the efficacy of {package} is {} ({} of {}{}), below its floor of {floor}%",
             wording::percent(efficacy),
             figures.killed,
-            figures.killed + figures.open_reached() + figures.inconclusive,
+            figures.proven(Figures::efficacy).whole(),
             counting(figures.inconclusive)
         ),
     };

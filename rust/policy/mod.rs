@@ -8,6 +8,7 @@ mod floors;
 pub mod import;
 mod ledger;
 pub mod rows;
+mod sampled;
 mod survivors;
 #[cfg(test)]
 mod tests;
@@ -51,9 +52,11 @@ pub async fn audit(
 pub fn evaluate(report: &mut RunReport) {
     let mut failures = ledger::apply(report);
     report.count();
-    failures.extend(survivors::strict(report));
+    failures.extend(survivors::strict(report).or_else(|| sampled::strict(report)));
     failures.extend(survivors::minimum_score(report));
+    failures.extend(sampled::minimum_score(report));
     failures.extend(floors::apply(report));
+    failures.extend(sampled::floors(report));
     report.gates.failures = if report.status == Status::Completed { failures } else { Vec::new() };
 }
 

@@ -4,7 +4,8 @@ use std::collections::HashSet;
 
 use crate::error::{Code, Warning};
 use crate::report::documents::{JudgedMutant, RunReport};
-use crate::report::figures::percent;
+use crate::report::figures::Figures;
+use crate::report::sample::Ratio;
 use crate::verdict::Outcome;
 use crate::wording::{self, count, name_some};
 
@@ -41,13 +42,12 @@ pub fn strict(report: &RunReport) -> Option<Warning> {
 
 pub fn minimum_score(report: &RunReport) -> Option<Warning> {
     let (minimum, figures) = (report.gates.minimum_score?, &report.summary);
-    let detected = figures.killed + figures.timed_out;
-    let undetected = figures.open() + figures.inconclusive;
-    if !report.gates_its_score() || minimum.is_met_by(detected, detected + undetected) {
+    let proven @ Ratio { favourable: detected, .. } = figures.proven(Figures::score);
+    if !report.gates_its_score() || minimum.is_met_by(detected, proven.whole()) {
         return None;
     }
-    let score = wording::percent(percent(detected, undetected));
-    let ratio = format!("{detected} of {}{}", detected + undetected, counting(figures.inconclusive));
+    let score = wording::percent(proven.percent());
+    let ratio = format!("{detected} of {}{}", proven.whole(), counting(figures.inconclusive));
     let message = format!("the score is {score} ({ratio}), below the minimum of {minimum}");
     Some(Warning::new(Code::BelowMinimumScore, message, KILL_OR_ACCEPT))
 }

@@ -12,6 +12,7 @@ use crate::config::{FILE_NAME, TestScope};
 use crate::files;
 use crate::report::documents::JudgedMutant;
 use crate::report::gates::{Baseline, FloorState};
+use crate::report::sample::OUT_OF_BUDGET;
 use crate::report::selection::Shard;
 use crate::report::state::RunState;
 use crate::verdict::{Outcome, Survival, Verdict};
@@ -234,4 +235,59 @@ proptest! {
         merged.expectations[0].reason.push('!');
         prop_assert!(!same_terms(&merged, &whole));
     }
+}
+
+/// As `report`, where the mutants that were not run are those that a budget left out.
+fn sampled(letters: &str, settings: &Settings) -> RunReport {
+    let mut report = report(letters, settings);
+    for judged in &mut report.mutants {
+        judged.in_population = judged.verdict.survival != Some(Survival::Uncovered);
+        judged.not_run_reason = (judged.verdict.outcome == Outcome::NotRun).then(|| OUT_OF_BUDGET.to_owned());
+    }
+    held(report, settings)
+}
+
+/// Of 1,000 mutants that tests reach, 80 of a sample of 100 were killed, so from 71% to 87% are.
+fn a_tenth() -> String {
+    "k".repeat(80) + &"s".repeat(20) + &"n".repeat(900)
+}
+
+#[test]
+fn a_sample_passes_a_minimum_score_only_with_all_of_its_interval() {
+    let failures = |minimum: u8, letters: &str| {
+        let (settings, _scratch) = load(&format!("policy.minimum_score = {minimum}")).unwrap();
+        codes(&sampled(letters, &settings)).join(" ")
+    };
+    assert_eq!(
+        [70, 75, 85, 90].map(|minimum| failures(minimum, &a_tenth())),
+        ["", "GOM6009", "GOM6009", "GOM6004"]
+    );
+    assert_eq!(failures(50, &(a_tenth() + &"u".repeat(1000))), "GOM6004");
+    assert_eq!(failures(90, &a_tenth().replace('s', "i")), "GOM6004");
+    assert_eq!(failures(1, "nnn"), "GOM6009");
+}
+
+#[test]
+fn a_sample_decides_a_floor_only_with_all_of_its_interval_and_raises_none() {
+    let result = |efficacy| {
+        let (settings, _scratch) = load(&floor(efficacy)).unwrap();
+        let report = sampled(&(a_tenth() + "uuu"), &settings);
+        let result = &report.gates.packages[0].result;
+        assert_eq!(result.suggested_floor, None);
+        (result.state, codes(&report).join(" "))
+    };
+    assert_eq!(result(70), (FloorState::Met, String::new()));
+    assert_eq!(result(80), (FloorState::Unmeasured, "GOM6010".to_owned()));
+    assert_eq!(result(90), (FloorState::Below, "GOM6005".to_owned()));
+}
+
+#[test]
+fn a_sample_passes_strict_only_if_nothing_that_it_left_out_could_fail_it() {
+    let (settings, _scratch) = load("policy.strict = true").unwrap();
+    assert_eq!(codes(&sampled("ksn", &settings)), ["GOM6003"]);
+    let mut report = sampled("kkn", &settings);
+    assert_eq!(codes(&report), ["GOM6008"]);
+    report.gates.baseline = Some(Baseline { run_id: String::new(), survivors: vec![id(2)] });
+    evaluate(&mut report);
+    assert!(codes(&report).is_empty());
 }

@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 
 use super::documents::{JudgedMutant, PackageFigures, RunReport, Status};
-use super::figures::{Figures, percent};
+use super::figures::Figures;
+use super::sample::{Ratio, Sample};
 use crate::verdict::{Outcome, Survival};
 
 impl RunReport {
@@ -15,7 +16,7 @@ impl RunReport {
         }
         let publishable =
             |figures: Figures| if self.status == Status::Failed { figures.without_scores() } else { figures };
-        let package = |(name, mutants): (&String, _)| PackageFigures {
+        let package = |(name, mutants): (&String, Vec<&JudgedMutant>)| PackageFigures {
             package: name.clone(),
             figures: publishable(Figures::of(mutants)),
         };
@@ -25,7 +26,25 @@ impl RunReport {
 }
 
 impl Figures {
-    pub fn of<'a>(mutants: impl IntoIterator<Item = &'a JudgedMutant>) -> Self {
+    pub fn of<'a>(mutants: impl IntoIterator<Item = &'a JudgedMutant, IntoIter: Clone>) -> Self {
+        let mutants = mutants.into_iter();
+        let (counts, sample) = (Self::counts_of(mutants.clone()), Sample::of(mutants));
+        let percent = |figure: fn(&Self) -> Ratio| match &sample {
+            Some(sample) => sample.estimate(figure),
+            None => figure(&counts).percent(),
+        };
+        let ends = sample.as_ref().map(|sample| sample.interval(Self::score).map(Ratio::percent));
+        Self {
+            score_percent: percent(Self::score),
+            score_interval: ends.map(|[low, high]| [low.unwrap_or(0.0), high.unwrap_or(100.0)]),
+            efficacy_percent: percent(Self::efficacy),
+            mutant_coverage_percent: percent(Self::mutant_coverage),
+            ..counts
+        }
+    }
+
+    /// Without the percentages.
+    pub(super) fn counts_of<'a>(mutants: impl Iterator<Item = &'a JudgedMutant>) -> Self {
         let mut figures = Self::default();
         for JudgedMutant { verdict, cached, accepted, provisional, .. } in mutants {
             figures.cached += usize::from(*cached);
@@ -45,13 +64,7 @@ impl Figures {
                 Outcome::NotRun => &mut figures.not_run,
             } += 1;
         }
-        let (reached, unreached) = (figures.open_reached(), figures.open_uncovered());
-        Self {
-            score_percent: percent(figures.killed + figures.timed_out, reached + unreached),
-            efficacy_percent: percent(figures.killed, reached),
-            mutant_coverage_percent: percent(figures.killed + reached, unreached),
-            ..figures
-        }
+        figures
     }
 }
 

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::figures::Figures;
 use super::gates::{Expectation, Gates};
+use super::pace::SlowTest;
 use super::selection::{Selection, Shard};
 use crate::catalog::{Mutant, Skip};
 use crate::config::values::{Memory, Timeout};
@@ -157,6 +158,9 @@ pub struct Timing {
     pub phases_ms: BTreeMap<Phase, u64>,
     /// How many were started, probes and controls included.
     pub test_processes: u64,
+    /// The few tests that set the pace, the costliest first. Empty unless the run was slow for its tests.
+    #[serde(default)]
+    pub slow_tests: Vec<SlowTest>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
@@ -179,6 +183,9 @@ pub struct JudgedMutant {
     pub diagnosis: Option<String>,
     /// Null unless the outcome is `not-run`.
     pub not_run_reason: Option<String>,
+    /// It is one of the mutants from which a budget's sample was drawn, whether or not it was drawn.
+    #[serde(default)]
+    pub in_population: bool,
     /// The verdict was reused from an earlier run.
     pub cached: bool,
     /// The ledger's reason, for a survivor that it accepts. Such a mutant counts in no score.

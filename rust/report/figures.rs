@@ -3,6 +3,8 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::sample::Ratio;
+
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Figures {
     pub total: usize,
@@ -27,6 +29,10 @@ pub struct Figures {
     pub rebuilt: usize,
     /// (killed + timed out) / (those + survived). Null for 0/0.
     pub score_percent: Option<f64>,
+    /// `[low, high]`, the score's 95% interval, if only a sample was judged. The percentages are then
+    /// estimates for all the mutants.
+    #[serde(default)]
+    pub score_interval: Option<[f64; 2]>,
     /// killed / (killed + reached survivors).
     pub efficacy_percent: Option<f64>,
     /// (killed + reached survivors) / (those + uncovered).
@@ -49,8 +55,37 @@ impl Figures {
         self.survived.saturating_sub(self.accepted + self.open_uncovered())
     }
 
+    pub fn score(&self) -> Ratio {
+        Ratio { favourable: self.killed + self.timed_out, unfavourable: self.open() }
+    }
+
+    pub fn efficacy(&self) -> Ratio {
+        Ratio { favourable: self.killed, unfavourable: self.open_reached() }
+    }
+
+    pub fn mutant_coverage(&self) -> Ratio {
+        Ratio { favourable: self.killed + self.open_reached(), unfavourable: self.open_uncovered() }
+    }
+
+    /// A gate counts an inconclusive mutant as the survivor that it may be.
+    pub fn proven(&self, figure: fn(&Self) -> Ratio) -> Ratio {
+        let ratio = figure(self);
+        Ratio { unfavourable: ratio.unfavourable + self.inconclusive, ..ratio }
+    }
+
+    /// Whether a budget left out some of these mutants.
+    pub fn is_of_a_sample(&self) -> bool {
+        self.score_interval.is_some()
+    }
+
     pub fn without_scores(self) -> Self {
-        Self { score_percent: None, efficacy_percent: None, mutant_coverage_percent: None, ..self }
+        Self {
+            score_percent: None,
+            score_interval: None,
+            efficacy_percent: None,
+            mutant_coverage_percent: None,
+            ..self
+        }
     }
 }
 

@@ -133,12 +133,14 @@ impl History {
         Error::new(Code::NoRun, "this module has no run in the history", "run `go-mutants run` first")
     }
 
-    /// Compares with the last completed run that had the same setup, and was whole or narrowed alike.
+    /// Compares with the last completed run that had the same setup, was no sample, and was whole or narrowed alike.
     pub fn movement(&self, report: &RunReport) -> Option<Movement> {
         let this = Entry::of(report);
         let is_comparable =
             |entry: &Entry| entry.setup == this.setup && (entry.part == this.part || entry.is_whole());
-        let mut completed = self.entries().filter(|entry| entry.status == Status::Completed);
+        let mut completed = self
+            .entries()
+            .filter(|entry| entry.status == Status::Completed && !entry.summary.is_of_a_sample());
         let earlier = completed.find(|entry| entry.run_id != this.run_id && is_comparable(entry))?;
         let standings = std::fs::read(self.file(&earlier.run_id, STANDINGS)).ok()?;
         Some(Movement::between(earlier.run_id, &standings, report))

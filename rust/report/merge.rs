@@ -193,13 +193,13 @@ fn absorb(mut merged: RunReport, shard: RunReport) -> RunReport {
     merged.rejected.extend(shard.rejected);
     merged.warnings.extend(shard.warnings);
     // Shards run side by side, so the run takes as long as the slowest.
-    let (timing, Timing { started_at, total_ms, phases_ms, test_processes }) =
+    let (timing, Timing { started_at, total_ms, phases_ms, test_processes, slow_tests }) =
         (&mut merged.timing, shard.timing);
     if started_at.parse::<Timestamp>().ok() < timing.started_at.parse().ok() {
         timing.started_at = started_at;
     }
     if total_ms > timing.total_ms {
-        (timing.total_ms, timing.phases_ms) = (total_ms, phases_ms);
+        (timing.total_ms, timing.phases_ms, timing.slow_tests) = (total_ms, phases_ms, slow_tests);
     }
     timing.test_processes = timing.test_processes.saturating_add(test_processes);
     merged

@@ -9,6 +9,8 @@ pub mod history;
 pub(crate) mod inert;
 pub mod merge;
 pub mod movement;
+pub mod pace;
 mod reading;
+pub mod sample;
 pub mod selection;
 pub mod state;

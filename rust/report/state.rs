@@ -1,7 +1,7 @@
 //! The one owner of what a run has found so far. It outlives the engine, so an interrupted run
 //! still has a report.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::time::{Duration, Instant};
 
 use jiff::Timestamp;
@@ -12,6 +12,8 @@ use super::documents::{
     Timing, WorkspaceSummary,
 };
 use super::history::new_run_id;
+use super::pace::Accounts;
+use super::sample::OUT_OF_BUDGET;
 use super::selection::Selection;
 use crate::checkout;
 use crate::config::Settings;
@@ -31,7 +33,10 @@ pub struct RunState {
     judgements: Vec<Option<(Judgement, bool)>>,
     /// The mutants that the tests so far have missed, each with why.
     withstood: HashMap<usize, Option<Survival>>,
+    /// Empty unless a budget left mutants out.
+    population: HashSet<usize>,
     test_processes: u64,
+    accounts: Accounts,
     warnings: BTreeSet<Warning>,
 }
 
@@ -54,12 +59,15 @@ impl RunState {
             flaky,
             judgements,
             withstood,
+            population: HashSet::new(),
             test_processes: 0,
+            accounts: Accounts::default(),
             warnings,
         }
     }
 
     pub fn apply(&mut self, event: Event) -> Option<News<'_>> {
+        self.accounts.observe(&event);
         match event {
             Event::Entered(phase) if self.phases.iter().all(|&(known, _)| known != phase) => {
                 self.phases.push((phase, self.started.elapsed()));
@@ -67,7 +75,7 @@ impl RunState {
             }
             Event::Catalogued(found) => {
                 // A run may start again.
-                (self.probed, self.withstood, self.flaky) = Default::default();
+                (self.probed, self.withstood, self.flaky, self.population) = Default::default();
                 self.judgements = vec![None; found.catalog.mutants.len()];
                 return Some(News::Catalogued(self.found.insert(found)));
             }
@@ -76,7 +84,14 @@ impl RunState {
             Event::Judged { mutant, judgement, cached } => {
                 self.judgements[mutant] = Some((judgement, cached))
             }
-            Event::Withstood { mutant, survival } => drop(self.withstood.insert(mutant, survival)),
+            Event::Withstood { mutant, survival, .. } => drop(self.withstood.insert(mutant, survival)),
+            Event::Sampled { drawn, left_out } => {
+                for mutant in &left_out {
+                    self.judgements[*mutant] = None;
+                    self.withstood.remove(mutant);
+                }
+                self.population = drawn.into_iter().chain(left_out).collect();
+            }
             Event::FoundFlaky { package, test } => drop(self.flaky.insert((package, test))),
             Event::Warned(warning) => {
                 return self.warnings.insert(warning.clone()).then_some(News::Warned(warning));
@@ -122,6 +137,7 @@ impl RunState {
             let (judgement, cached) = judgement.unwrap_or_else(|| (Ok(so_far.unwrap_or_default()), false));
             let not_run_reason = match status {
                 _ if !settings.narrowing.is_in_shard(&mutant.id) => "other-shard",
+                _ if self.population.contains(&index) => OUT_OF_BUDGET,
                 Status::Completed => "dry-run",
                 Status::Interrupted => "interrupted",
                 Status::Failed => "failed",
@@ -136,6 +152,8 @@ impl RunState {
                             .map(|why| diagnose(&mutant, why, reach.len(), found.sameness[index].as_deref())),
                     },
                     not_run_reason: (verdict.outcome == Outcome::NotRun).then(|| not_run_reason.to_owned()),
+                    // The ledger's mutants count in no score, so they say nothing of those that do.
+                    in_population: self.population.contains(&index) && !settings.is_in_ledger(&mutant.id),
                     cached,
                     accepted: None,
                     infected_by: reach
@@ -168,7 +186,7 @@ impl RunState {
                 memory_bytes: settings.memory.map(|memory| memory.0),
                 tests,
             },
-            timing: self.timing(),
+            timing: self.timing(settings),
             shard: settings.narrowing.shard,
             summary: Default::default(),
             packages: Vec::new(),
@@ -202,7 +220,7 @@ impl RunState {
         (tests, reach)
     }
 
-    fn timing(&self) -> Timing {
+    fn timing(&self, settings: &Settings) -> Timing {
         let total = self.started.elapsed();
         let ends = self.phases.iter().skip(1).map(|&(_, start)| start).chain([total]);
         let phases_ms = self
@@ -215,6 +233,7 @@ impl RunState {
             total_ms: total.as_millis() as u64,
             phases_ms: phases_ms.collect(),
             test_processes: self.test_processes,
+            slow_tests: self.accounts.slow_tests(settings.jobs.get() as u32),
         }
     }
 }
@@ -239,7 +258,7 @@ mod tests {
         let mut state = RunState::starting_now();
         state.apply(Event::Catalogued(Found { catalog, sameness: vec![None; 4], ..Found::default() }));
         for (mutant, survival) in [(0, None), (1, None), (1, Some(Survival::Uninfected)), (2, None)] {
-            state.apply(Event::Withstood { mutant, survival });
+            state.apply(Event::Withstood { mutant, survival, awaits_pool: false });
         }
         let judgement = Ok(Verdict { outcome: Outcome::Killed, ..Verdict::default() });
         state.apply(Event::Judged { mutant: 0, judgement, cached: false });

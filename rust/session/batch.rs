@@ -81,6 +81,7 @@ impl Batch<'_> {
         let full = begun.try_filter_map(async |waiting| {
             Ok(match waiting {
                 Some((task, Claim::Kill(claim))) => {
+                    self.revision.events.emit(crate::event::Event::KillClaimed { mutant: task.mutant });
                     let filling = &mut *filling.borrow_mut();
                     let (pool, repeated) = filling.entry(claim.pool(baseline)).or_default();
                     *repeated += claim.duration;

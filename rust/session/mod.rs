@@ -4,20 +4,27 @@
 mod batch;
 mod binary;
 mod blind_spots;
+mod dispatch;
 mod location;
 mod orders;
+mod places;
 mod probe;
 mod progress;
+mod queues;
 mod rebuild;
 mod reuse;
 mod revision;
+mod sample;
 mod schedule;
+mod spending;
 mod suite;
 mod suite_index;
 mod text_pools;
 mod verify;
 
 use std::rc::Rc;
+
+use tokio::time::Instant;
 
 use crate::cache::{Exposure, Inputs, Store};
 use crate::config::{CacheMode, Settings};
@@ -68,9 +75,11 @@ impl Session {
         revision::catalogue(&workspace, &Inputs::read(&workspace), Purpose::Listing, &events).await.map(drop)
     }
 
-    /// Finds the mutants and judges them.
+    /// Finds the mutants and judges them, or a sample of them if the settings have a budget.
     pub async fn run(&mut self) -> Result<()> {
-        self.protected(async |session| session.examine(Depth::Verdicts).await).await
+        let deadline = self.workspace.settings.budget.and_then(|budget| Instant::now().checked_add(budget.0));
+        let depth = deadline.map_or(Depth::Verdicts, Depth::Sample);
+        self.protected(async |session| session.examine(depth).await).await
     }
 
     /// Finds the mutants and the tests that reach them, and judges only those that none does.
@@ -95,12 +104,12 @@ impl Session {
             return self.judge(inputs, None, depth, self.events.clone()).await.map(drop);
         };
         let replay = Replay::new(store.clone(), inputs.clone(), &self.workspace.settings);
-        if depth == Depth::Verdicts && replay.play(&self.events) {
+        if depth != Depth::Reach && replay.play(&self.events) {
             return Ok(());
         }
         let exposure =
             self.judge(inputs, Some(store.clone()), depth, replay.recording(self.events.clone())).await?;
-        if let Some(exposure) = exposure.filter(|_| depth == Depth::Verdicts) {
+        if let Some(exposure) = exposure.filter(|_| depth != Depth::Reach) {
             replay.keep(exposure == Exposure::Everything);
         }
         store.warning().into_iter().for_each(|warning| self.events.warn(warning));

@@ -57,6 +57,8 @@ pub struct MutantProgress {
     /// No process had to run for it.
     pub is_from_cache: bool,
     pub is_judged: bool,
+    /// It was found to survive while every program that tests started had found its record.
+    pub assumes_no_lost_process: bool,
 }
 
 impl MutantProgress {
@@ -71,6 +73,7 @@ impl MutantProgress {
             spent_ms,
             is_from_cache: may_be_cached,
             is_judged,
+            assumes_no_lost_process: false,
         }
     }
 

@@ -1,59 +1,66 @@
 //! Overlaps building, probing and judging. A package's own tests kill most of its mutants, so those
-//! start as soon as that package is probed. The rest wait until all are, unless no other package's
-//! tests could notice them.
+//! start as soon as that package is probed. Other suites are asked, and survivors announced, once all are
+//! probed, or at once if no other package's tests could notice the mutant.
 
 use std::cell::RefCell;
-use std::collections::{BTreeMap, HashMap};
+use std::collections::HashMap;
+use std::rc::Rc;
 
-use futures_util::future::try_join_all;
 use futures_util::{StreamExt, TryStreamExt, stream};
-use tokio::sync::Semaphore;
+use tokio::sync::mpsc::unbounded_channel;
+use tokio::sync::watch;
+use tokio::time::Instant;
 use tracing::debug;
 
-use super::batch::{Batch, Update};
-use super::probe::{ProbedSuite, Prober};
+use super::dispatch::{Answered, Work};
+use super::places::{Places, Stage};
+use super::probe::{ProbedSuite, Prober, Probing};
 use super::progress::MutantProgress;
 use super::rebuild::Rebuilder;
 use super::revision::Revision;
+use super::spending;
 use super::suite_index::SuiteIndex;
+use crate::baseline::Reach;
 use crate::cache::Exposure;
 use crate::error::Result;
 use crate::event::{Event, Phase};
-use crate::runner::Runner;
-use crate::verdict::{Judgement, Survival};
+use crate::verdict::Judgement;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Depth {
     Reach,
     Verdicts,
+    /// As many verdicts as there is time for until then.
+    Sample(Instant),
 }
 
-struct Schedule<'a> {
+pub struct Schedule<'a> {
     depth: Depth,
-    revision: &'a Revision,
+    pub revision: &'a Revision,
     prober: Prober<'a>,
-    under_way: Semaphore,
+    pub places: Places,
     /// By place in the catalogue.
-    progress: Vec<RefCell<MutantProgress>>,
+    pub progress: Vec<RefCell<MutantProgress>>,
+    /// How many verdicts have been announced.
+    pub announced: watch::Sender<usize>,
 }
 
-/// Gives what the tests may have read, if every probe would find the same again.
+/// Gives what the tests may have read, if all mutants were judged and every probe would find the same again.
 pub async fn judge_all(revision: &Revision, depth: Depth) -> Result<Option<Exposure>> {
-    let (prober, under_way) =
-        (Prober::new(revision), Semaphore::new(Runner::most_processes(&revision.workspace)));
+    let (prober, places) = (Prober::new(revision), Places::new(&revision.workspace));
     let progress =
         (0..revision.catalog.mutants.len()).map(|mutant| unstarted(revision, mutant).into()).collect();
-    let schedule = Schedule { depth, revision, prober, under_way, progress };
+    let schedule = Schedule { depth, revision, prober, places, progress, announced: Default::default() };
     revision.runner.reset_services().await?;
     let (suites, are_all_there) = match &revision.workspace.command.other {
-        Some(_) => (vec![schedule.prober.command().await?], true),
-        None => schedule.probe_and_judge_own().await?,
+        Some(_) => (vec![schedule.prober.command().await?.into()], true),
+        None => schedule.probe_and_judge().await?,
     };
-    revision.events.emit(Event::Entered(Phase::Execute));
     let concluded = schedule.conclude(&suites).await;
     suites.iter().for_each(|probed| probed.store_what_was_learnt(revision));
-    let exposure = suites.iter().map(ProbedSuite::whole_exposure).max().unwrap_or(Exposure::Nothing);
-    concluded.map(|()| (are_all_there && suites.iter().all(ProbedSuite::is_repeatable)).then_some(exposure))
+    let exposure = suites.iter().map(|probed| probed.whole_exposure()).max().unwrap_or(Exposure::Nothing);
+    let is_repeatable = are_all_there && suites.iter().all(|probed| probed.is_repeatable());
+    concluded.map(|()| (is_repeatable && schedule.open().is_empty()).then_some(exposure))
 }
 
 /// The ledger's mutants are measured on every run.
@@ -63,7 +70,7 @@ fn unstarted(revision: &Revision, mutant: usize) -> MutantProgress {
 
 impl Schedule<'_> {
     /// Also says whether every suite that was needed could be probed.
-    async fn probe_and_judge_own(&self) -> Result<(Vec<ProbedSuite>, bool)> {
+    async fn probe_and_judge(&self) -> Result<(Vec<Rc<ProbedSuite>>, bool)> {
         let (revision, settings) = (self.revision, &self.revision.workspace.settings);
         let mut by_package: HashMap<&str, Vec<usize>> = HashMap::new();
         for mutant in self.open().into_iter().filter(|_| self.depth == Depth::Verdicts) {
@@ -72,136 +79,159 @@ impl Schedule<'_> {
         let (packages, bystanders) = self.prober.packages();
         let sole_judges =
             revision.discovery.scope.sole_judges(&[&packages[..], &bystanders].concat(), settings);
-        let judge_own = async |probed: &ProbedSuite| {
-            let suite = &probed.suite;
-            let Some(mutants) = by_package.get(suite.name()) else { return Ok(()) };
-            revision.events.emit(Event::Entered(Phase::Execute));
-            let index = SuiteIndex::new(revision, std::slice::from_ref(probed));
-            // A program that loses its record at any time puts earlier survivals in doubt.
-            let has_last_word = sole_judges.contains(suite.name())
+        let has_last_word = |ProbedSuite { suite, .. }: &ProbedSuite| {
+            sole_judges.contains(suite.name())
                 && !suite.binary.program.may_start_programs
-                && suite.ran_a_test();
-            if has_last_word {
-                self.settle(mutants, &index).await
-            } else {
-                self.try_guards(mutants, &index).await
-            }
+                && suite.ran_a_test()
         };
-        let mut suites = self.prober.probe(packages, false, judge_own).await?;
-        self.prober.check_that_a_test_ran(&suites)?;
         // Bystanders can only kill what is left, but every shard must list the same tests.
-        if !bystanders.is_empty() && self.depth == Depth::Verdicts && settings.narrowing.shard.is_none() {
-            self.try_guards(&self.open(), &SuiteIndex::new(revision, &suites)).await?;
-            self.reopen_stale(&suites);
-            if self.open().is_empty() {
-                return Ok((suites, true));
+        let may_spare_bystanders =
+            !bystanders.is_empty() && self.depth == Depth::Verdicts && settings.narrowing.shard.is_none();
+        let probe_bystanders = async |suites: &mut Vec<_>| {
+            let probed = self.prober.probe(bystanders.clone(), true, |_| ()).await?;
+            suites.extend(probed.iter().cloned());
+            Result::Ok(probed.len() == bystanders.len())
+        };
+
+        let mut work = Work { has_every_suite: !may_spare_bystanders, ..Work::of(Vec::new()) };
+        let (answered, (ready, mut probed)) = (work.channel.0.clone(), unbounded_channel());
+        let judge_own = async |probed: Rc<ProbedSuite>| match by_package.get(probed.suite.name()) {
+            Some(mutants) => self.judge_own(&probed, mutants, has_last_word(&probed), &answered).await,
+            None => Ok(()),
+        };
+        let own = stream::poll_fn(|context| probed.poll_recv(context)).map(Ok);
+        let others = async {
+            let tell = move |news| match news {
+                Probing::AllBuilt => self.places.enter(Stage::Probing),
+                Probing::Ready(probed) => {
+                    self.tell_workload(&probed);
+                    ready.send(probed).expect("the receiver lasts as long")
+                }
+            };
+            let mut suites = self.prober.probe(packages, false, tell).await?;
+            self.prober.check_that_a_test_ran(&suites)?;
+            let are_all_there = may_spare_bystanders || probe_bystanders(&mut suites).await?;
+            let mut unclaimed = by_package.clone();
+            for probed in &suites {
+                let own = unclaimed.remove(probed.suite.name()).filter(|_| !has_last_word(probed));
+                work.begun.extend(own.into_iter().flatten());
             }
+            work.ready.extend(unclaimed.into_values().flatten());
+            let index = SuiteIndex::new(revision, &suites);
+            self.begin_judging(&index);
+            self.dispatch(work, &index).await?;
+            Ok((suites, are_all_there))
+        };
+        let ((), (mut suites, mut are_all_there)) =
+            tokio::try_join!(own.try_for_each_concurrent(None, &judge_own), others)?;
+        self.reopen_stale(&suites);
+        if may_spare_bystanders && !self.open().is_empty() {
+            are_all_there = probe_bystanders(&mut suites).await?;
         }
-        let expected = suites.len() + bystanders.len();
-        suites.extend(self.prober.probe(bystanders, true, async |_| Ok(())).await?);
-        let are_all_there = suites.len() == expected;
         Ok((suites, are_all_there))
     }
 
-    /// Judges what is left, and again whatever rests on a suite that has since been distrusted.
-    async fn conclude(&self, suites: &[ProbedSuite]) -> Result<()> {
-        let index = SuiteIndex::new(self.revision, suites);
+    /// Unless the suite has the last word, each of the mutants is then sent to `answered`.
+    async fn judge_own(
+        &self,
+        probed: &Rc<ProbedSuite>,
+        mutants: &[usize],
+        has_last_word: bool,
+        answered: &Answered,
+    ) -> Result<()> {
+        if self.places.is_any_open() {
+            self.revision.events.emit(Event::Entered(Phase::Execute));
+        }
+        let index = SuiteIndex::new(self.revision, std::slice::from_ref(probed));
+        if has_last_word {
+            return self.dispatch(Work::of(mutants.to_vec()), &index).await;
+        }
+        let (reached, unreached): (_, Vec<usize>) =
+            mutants.iter().partition(|&&mutant| !index.reaching(mutant).is_empty());
+        unreached.into_iter().for_each(|mutant| answered.send(mutant).expect("the dispatcher waits for it"));
+        self.ask(probed, reached, answered).await
+    }
+
+    fn tell_workload(&self, probed: &ProbedSuite) {
+        let (suite, mutants) = (&probed.suite, self.prober.infected_by(probed));
+        let (whole_run, duration) =
+            (spending::cost(suite, &suite.baseline.usage, false), suite.baseline.usage.fair);
+        self.revision.events.emit(Event::MustRun {
+            suite: suite.name().into(),
+            mutants,
+            whole_run,
+            duration,
+        });
+    }
+
+    fn begin_judging(&self, index: &SuiteIndex<'_>) {
+        self.places.enter(Stage::Judging);
+        let (rebuilder, mut mutants) = (Rebuilder::new(self.revision, index), self.open());
+        mutants.retain(|&mutant| self.needs_its_edit(mutant, &rebuilder, index));
+        self.revision.events.emit(Event::Entered(Phase::Execute));
+        self.revision.events.emit(Event::MustBuild { mutants });
+    }
+
+    /// Judges what is left, as far as the depth asks.
+    async fn conclude(&self, suites: &[Rc<ProbedSuite>]) -> Result<()> {
+        let (index, mut open) = (SuiteIndex::new(self.revision, suites), self.open());
         let rebuilder = Rebuilder::new(self.revision, &index);
+        self.begin_judging(&index);
+        match self.depth {
+            Depth::Verdicts => {}
+            Depth::Reach => {
+                open.retain(|&mutant| index.reaching(mutant).is_empty() && !rebuilder.is_needed(mutant));
+            }
+            Depth::Sample(deadline) => {
+                let needs_a_process = |&mutant: &usize| {
+                    index.reaching(mutant).iter().any(|probed| self.infects(probed, mutant))
+                        || self.needs_its_edit(mutant, &rebuilder, &index)
+                };
+                let (population, known) = open.into_iter().partition(needs_a_process);
+                self.dispatch(Work::of(known), &index).await?;
+                return self.judge_a_sample(population, deadline, suites, &index).await;
+            }
+        }
+        self.settle(open, suites, &index).await
+    }
+
+    /// Judges some mutants, and again whatever rests on a suite that has since been distrusted.
+    pub async fn settle(
+        &self,
+        mut mutants: Vec<usize>,
+        suites: &[Rc<ProbedSuite>],
+        index: &SuiteIndex<'_>,
+    ) -> Result<()> {
         loop {
-            self.reopen_stale(suites);
-            let mut open = self.open();
-            open.retain(|&mutant| {
-                self.depth == Depth::Verdicts
-                    || index.reaching(mutant).is_empty() && !rebuilder.is_needed(mutant)
-            });
-            if open.is_empty() {
+            mutants.extend(self.reopen_stale(suites));
+            if mutants.is_empty() {
                 return Ok(());
             }
-            self.settle(&open, &index).await?;
+            self.dispatch(Work::of(std::mem::take(&mut mutants)), index).await?;
         }
     }
 
-    /// Takes mutants through all that is left, so that each ends in a judgement.
-    async fn settle(&self, mutants: &[usize], index: &SuiteIndex<'_>) -> Result<()> {
-        let rebuilder = Rebuilder::new(self.revision, index);
-        let finish_all = async |mutants: Vec<usize>| {
-            let finish = async |mutant: usize| self.finish(mutant, &rebuilder, index).await;
-            let open = mutants.into_iter().filter(|&mutant| !self.progress[mutant].borrow().is_judged);
-            stream::iter(open)
-                .map(Ok)
-                .try_for_each_concurrent(Runner::most_processes(&self.revision.workspace), &finish)
-                .await
-        };
-        let (reached, unreached): (Vec<usize>, _) =
-            mutants.iter().partition(|&&mutant| self.next_suite(mutant, index).is_some());
-        let finish_reached = async {
-            self.try_guards(&reached, index).await?;
-            finish_all(reached.clone()).await
-        };
-        tokio::try_join!(finish_all(unreached), finish_reached).map(drop)
+    pub fn infects(&self, probed: &ProbedSuite, mutant: usize) -> bool {
+        let reach = self.revision.guards.slot(mutant).and_then(|slot| probed.suite.baseline.reach(slot));
+        reach.is_some_and(Reach::is_infected)
     }
 
-    /// For a mutant whose guard every suite has missed.
-    async fn finish(&self, mutant: usize, rebuilder: &Rebuilder<'_>, index: &SuiteIndex<'_>) -> Result<()> {
-        let judgement = match rebuilder.judge(mutant, &self.progress[mutant], &self.under_way).await? {
-            Some(judgement) => judgement,
-            None => {
-                let progress = &mut *self.progress[mutant].borrow_mut();
-                // That nothing reaches it is known from the probes alone.
-                progress.is_from_cache &=
-                    index.is_cached && (progress.has_asked_any() || index.is_from_cache);
-                Ok(progress.undetected(self.revision.workspace.command.other.is_none()))
-            }
-        };
-        self.announce(mutant, judgement);
-        Ok(())
+    /// Whether the compiler or some test must see the plain edit if the guard is missed.
+    pub fn needs_its_edit(&self, mutant: usize, rebuilder: &Rebuilder<'_>, index: &SuiteIndex<'_>) -> bool {
+        let path = &self.revision.catalog.mutants[mutant].path;
+        let reads_it = |probed: &&ProbedSuite| probed.suite.blind_spots.read_sources.contains(path);
+        self.revision.guards.may_not_compile(mutant)
+            || rebuilder.is_needed(mutant)
+            || index.beyond_guards(mutant, &[]).iter().any(reads_it)
     }
 
-    fn next_suite<'s>(&self, mutant: usize, index: &SuiteIndex<'s>) -> Option<&'s ProbedSuite> {
-        let progress = self.progress[mutant].borrow();
-        index
-            .reaching(mutant)
-            .into_iter()
-            .find(|probed| !progress.is_judged && !progress.has_asked(&probed.suite))
+    /// An ID is a hash, so this order is the same on every run and says nothing of a mutant's cost or verdict.
+    /// The first mutants are then a fair guide to the rest.
+    pub fn shuffle(&self, mutants: &mut [usize]) {
+        mutants.sort_by_key(|&mutant| &self.revision.catalog.mutants[mutant].id);
     }
 
-    /// Puts each mutant's guard to the suites that reach it, one after another, until one detects it.
-    async fn try_guards(&self, mutants: &[usize], index: &SuiteIndex<'_>) -> Result<()> {
-        loop {
-            let mut batches: BTreeMap<&str, (&ProbedSuite, Vec<usize>)> = BTreeMap::new();
-            for &mutant in mutants {
-                if let Some(probed) = self.next_suite(mutant, index) {
-                    batches.entry(probed.suite.name()).or_insert((probed, Vec::new())).1.push(mutant);
-                }
-            }
-            if batches.is_empty() {
-                return Ok(());
-            }
-            let judge = async |(probed, mutants): (&ProbedSuite, Vec<usize>)| {
-                let update = |mutant, update| self.update(mutant, probed, update);
-                Batch { revision: self.revision, probed, under_way: &self.under_way, update: &update }
-                    .judge(&mutants)
-                    .await
-            };
-            try_join_all(batches.into_values().map(judge)).await?;
-        }
-    }
-
-    fn update(&self, mutant: usize, probed: &ProbedSuite, update: Update) {
-        let (judgement, survival) = match update {
-            Update::Provisional => (None, Survival::Unasserted),
-            Update::Answered { answer, epoch, is_from_cache } => {
-                let progress = &mut *self.progress[mutant].borrow_mut();
-                (progress.add(Some((&probed.suite, epoch)), answer, is_from_cache), progress.survival)
-            }
-        };
-        match judgement {
-            Some(judgement) => self.announce(mutant, judgement),
-            None => self.revision.events.emit(Event::Withstood { mutant, survival: Some(survival) }),
-        }
-    }
-
-    fn announce(&self, mutant: usize, judgement: Judgement) {
+    pub fn announce(&self, mutant: usize, judgement: Judgement) {
         let progress = &mut *self.progress[mutant].borrow_mut();
         let (edit, cached) = (&self.revision.catalog.mutants[mutant], progress.is_from_cache);
         let verdict = judgement.as_ref().ok();
@@ -217,17 +247,32 @@ impl Schedule<'_> {
             "reached a verdict"
         );
         progress.is_judged = true;
+        self.announced.send_modify(|count| *count += 1);
         self.revision.events.emit(Event::Judged { mutant, judgement, cached });
     }
 
-    fn reopen_stale(&self, suites: &[ProbedSuite]) {
+    /// Takes back the verdicts that what has been learnt since puts in doubt, and gives their mutants.
+    pub fn reopen_stale(&self, suites: &[Rc<ProbedSuite>]) -> Vec<usize> {
         let epochs = suites.iter().map(|probed| (probed.suite.name(), probed.suite.epoch())).collect();
-        for (mutant, progress) in self.progress.iter().enumerate() {
-            if progress.borrow().is_stale(&epochs) {
+        let lost_a_process = self.revision.runner.lost_a_process();
+        let reopen = |&mutant: &usize| {
+            let progress = &mut *self.progress[mutant].borrow_mut();
+            if progress.is_judged && progress.is_stale(&epochs) {
                 debug!(mutant, "must be judged again, since its tests have been found less reliable");
-                progress.replace(unstarted(self.revision, mutant));
+                *progress = unstarted(self.revision, mutant);
+                return true;
             }
-        }
+            // Its guard's answers stand, but a program that ran without guards may notice its plain edit.
+            let may_need_a_build = lost_a_process && std::mem::take(&mut progress.assumes_no_lost_process);
+            progress.is_judged &= !may_need_a_build;
+            may_need_a_build
+        };
+        (0..self.progress.len()).filter(reopen).collect()
+    }
+
+    /// Drops all that is known of a mutant, which no batch may hold.
+    pub fn forget(&self, mutant: usize) {
+        self.progress[mutant].replace(unstarted(self.revision, mutant));
     }
 
     /// The mutants that this run has yet to judge.

@@ -252,6 +252,7 @@ impl Suite {
         };
         let result = binary.runner.run(&spec, turn.insert(held)).await?;
         self.log(request, mutant, &result);
+        self.events.emit(Event::Spent(super::spending::of(self, request, subject, &result)));
         if spec.orders.is_some() && !result.guards_were_live && binary.has_hook {
             return Err(self.guards_were_dead(&result));
         }

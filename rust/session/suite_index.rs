@@ -1,6 +1,7 @@
 //! All the suites of a run, indexed so that a mutant's cost does not grow with their number.
 
 use std::collections::HashMap;
+use std::rc::Rc;
 
 use super::blind_spots::HiddenReach;
 use super::probe::ProbedSuite;
@@ -9,7 +10,8 @@ use crate::config::TestScope;
 
 pub struct SuiteIndex<'a> {
     revision: &'a Revision,
-    suites: &'a [ProbedSuite],
+    suites: &'a [Rc<ProbedSuite>],
+    by_name: HashMap<&'a str, &'a ProbedSuite>,
     by_slot: HashMap<u32, Vec<&'a ProbedSuite>>,
     /// Those that may notice more of a mutant than its guard shows.
     with_blind_spots: Vec<&'a ProbedSuite>,
@@ -19,7 +21,7 @@ pub struct SuiteIndex<'a> {
 }
 
 impl<'a> SuiteIndex<'a> {
-    pub fn new(revision: &'a Revision, suites: &'a [ProbedSuite]) -> Self {
+    pub fn new(revision: &'a Revision, suites: &'a [Rc<ProbedSuite>]) -> Self {
         let mut by_slot: HashMap<u32, Vec<&ProbedSuite>> = HashMap::new();
         for probed in suites {
             probed
@@ -35,9 +37,22 @@ impl<'a> SuiteIndex<'a> {
                 || !spots.with_counted_allocations.is_empty()
                 || spots.hidden != HiddenReach::Nothing
         };
-        let with_blind_spots = suites.iter().filter(has_blind_spots).collect();
+        let with_blind_spots = suites.iter().map(Rc::as_ref).filter(has_blind_spots).collect();
         let is_from_cache = suites.iter().all(|probed| probed.is_from_cache);
-        Self { revision, suites, by_slot, with_blind_spots, is_cached: revision.has_cache(), is_from_cache }
+        let by_name = suites.iter().map(|probed| (probed.suite.name(), &**probed)).collect();
+        Self {
+            revision,
+            suites,
+            by_name,
+            by_slot,
+            with_blind_spots,
+            is_cached: revision.has_cache(),
+            is_from_cache,
+        }
+    }
+
+    pub fn named(&self, name: &str) -> &'a ProbedSuite {
+        self.by_name[name]
     }
 
     /// The suites that reach a mutant's guard: its own package's first, then those with a quick test for it.
@@ -56,7 +71,7 @@ impl<'a> SuiteIndex<'a> {
     pub fn beyond_guards(&self, mutant: usize, named: &[String]) -> Vec<&'a ProbedSuite> {
         match self.revision.guards.slot(mutant) {
             Some(_) if named.is_empty() => self.in_order(mutant, self.with_blind_spots.iter().copied()),
-            _ => self.in_order(mutant, self.suites.iter()),
+            _ => self.in_order(mutant, self.suites.iter().map(Rc::as_ref)),
         }
     }
 
@@ -70,7 +85,7 @@ impl<'a> SuiteIndex<'a> {
         suites
     }
 
-    fn is_own(&self, mutant: usize, probed: &ProbedSuite) -> bool {
+    pub fn is_own(&self, mutant: usize, probed: &ProbedSuite) -> bool {
         probed.suite.name() == self.revision.catalog.mutants[mutant].package
     }
 }

@@ -1,24 +1,25 @@
 //! How far a run has come. Events arrive hundreds of times a second, so each only changes a few
 //! numbers here, and words are made when somebody looks.
 
-use std::collections::{HashMap, HashSet, VecDeque};
+use std::collections::VecDeque;
 use std::sync::Arc;
 use std::time::Duration;
 
+use super::estimate::Estimate;
 use crate::catalog::{Catalog, Mutant};
 use crate::config::Settings;
 use crate::error::Warning;
-use crate::event::{Event, Phase, ProbedPackage};
-use crate::verdict::{Judgement, Outcome};
+use crate::event::{Event, Phase};
+use crate::verdict::{Judgement, Outcome, Survival};
 use crate::wording::{self, percent};
 
 const SURVIVORS_KEPT: usize = 200;
-/// Fewer answers than this say little about the pace.
-const LEAST_SAMPLE: usize = 10;
+/// Fewer answers than this say little about the score.
+const LEAST_ANSWERS: usize = 10;
 
 #[derive(Default)]
 pub struct Board {
-    /// For the shard and the ledger.
+    /// For the shard, the ledger and the budget.
     settings: Option<Settings>,
     /// Time in which the process ran, which leaves out a suspension.
     pub elapsed: Duration,
@@ -26,18 +27,15 @@ pub struct Board {
     pub modules: String,
     pub catalog: Arc<Catalog>,
     standings: Vec<Standing>,
-    /// The mutants of each package that is not probed yet.
-    unprobed: HashMap<String, Vec<usize>>,
-    /// The mutants without a judgement that another package's tests reach.
-    awaited: HashSet<usize>,
     /// This shard's mutants, and how many of them have a judgement.
     pub total: usize,
     pub judged: usize,
     pub cached: usize,
     /// How many have each `Standing`.
     tally: [usize; Standing::Unscored as usize + 1],
-    /// When the first mutant ran, and then when each had an answer from a process.
-    pace: Vec<Duration>,
+    /// The survivors for which no process ran. They come first, so they are no guide to the rest.
+    untried_survivors: usize,
+    estimate: Estimate,
     pub workers: Vec<Option<Task>>,
     /// Each with a word for its state. The latest comes first.
     pub survivors: VecDeque<(usize, &'static str)>,
@@ -48,12 +46,12 @@ pub struct Board {
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
 pub enum Standing {
     Waiting,
-    /// Its verdict is likely to need no process, as when no test reaches it.
-    Cheap,
     /// A process has started for it.
     Tried,
     /// The tests so far have missed it. The engine calls it a survivor only once all have had their say.
     Withstood,
+    /// A test has failed with it. A pool seldom overturns that, and may be long in coming.
+    KillClaimed,
     Killed,
     TimedOut,
     Survived,
@@ -75,12 +73,13 @@ impl Board {
     }
 
     pub fn observe(&mut self, event: &Event) {
+        self.estimate.observe(event, self.elapsed);
         match event {
             Event::Entered(phase) if *phase == Phase::Wait => self.phase = Some(*phase),
             Event::Entered(phase) => self.phase = self.phase.max(Some(*phase)),
             Event::Catalogued(found) => {
                 // A run may start again.
-                (self.unprobed, self.awaited, self.tally, self.pace, self.survivors) = Default::default();
+                (self.tally, self.untried_survivors, self.survivors) = Default::default();
                 (self.judged, self.cached) = (0, 0);
                 (self.catalog, self.modules) = (found.catalog.clone(), found.modules.join(", "));
                 let standing = |mutant: &Mutant| match &self.settings {
@@ -90,20 +89,16 @@ impl Board {
                 self.standings = found.catalog.mutants.iter().map(standing).collect();
                 self.standings.iter().for_each(|&standing| self.tally[standing as usize] += 1);
                 self.total = self.count(Standing::Waiting);
-                for (index, mutant) in found.catalog.mutants.iter().enumerate() {
-                    self.unprobed.entry(mutant.package.clone()).or_default().push(index);
-                }
+                let mutants = found.catalog.mutants.iter().zip(&self.standings);
+                self.estimate =
+                    Estimate::of(mutants.map(|(mutant, &now)| (&*mutant.package, now == Standing::Waiting)));
             }
-            Event::Probed(package) => self.note_reach(package),
             &Event::StartedTestProcess { worker, ref suite, mutant } => {
                 self.workers.resize_with(self.workers.len().max(worker + 1), || None);
                 self.workers[worker] =
                     Some(Task { suite: suite.clone(), mutant, started: self.elapsed, ended: None });
-                let is_untried = |&mutant: &usize| {
-                    matches!(self.standings.get(mutant), Some(Standing::Waiting | Standing::Cheap))
-                };
+                let is_untried = |&mutant: &usize| self.standings.get(mutant) == Some(&Standing::Waiting);
                 if let Some(mutant) = mutant.filter(is_untried) {
-                    self.pace.extend(self.pace.is_empty().then_some(self.elapsed));
                     self.stand(mutant, Standing::Tried);
                 }
             }
@@ -112,30 +107,19 @@ impl Board {
                     task.ended = Some(self.elapsed);
                 }
             }
+            &Event::KillClaimed { mutant } if self.standings[mutant] < Standing::KillClaimed => {
+                self.stand(mutant, Standing::KillClaimed);
+            }
             &Event::Withstood { mutant, .. } => match self.standings[mutant] {
-                Standing::Tried if !self.is_accepted(mutant) => {
+                Standing::Tried | Standing::KillClaimed if !self.is_accepted(mutant) => {
                     self.stand(mutant, Standing::Withstood);
                     self.list_survivor(mutant, "so far");
                 }
-                Standing::Waiting | Standing::Tried => _ = self.stand(mutant, Standing::Cheap),
                 _ => {}
             },
             Event::Judged { mutant, judgement, cached } => self.note_judgement(*mutant, judgement, *cached),
             Event::Warned(warning) if !self.warnings.contains(warning) => self.warnings.push(warning.clone()),
             _ => {}
-        }
-    }
-
-    fn note_reach(&mut self, probed: &ProbedPackage) {
-        let is_awaited = |&&mutant: &&usize| {
-            self.standings[mutant] <= Standing::Withstood
-                && self.catalog.mutants[mutant].package != probed.package
-        };
-        self.awaited.extend(probed.reach.keys().filter(is_awaited));
-        for mutant in self.unprobed.remove(&probed.package).unwrap_or_default() {
-            if self.standings[mutant] == Standing::Waiting && !probed.reach.contains_key(&mutant) {
-                self.stand(mutant, Standing::Cheap);
-            }
         }
     }
 
@@ -146,11 +130,13 @@ impl Board {
             Ok(Outcome::Survived) if !self.is_accepted(mutant) => Standing::Survived,
             _ => Standing::Unscored,
         };
-        // Its second round is an answer too.
-        if self.awaited.remove(&mutant) && self.standings[mutant] == Standing::Withstood {
-            self.pace.push(self.elapsed);
+        let earlier = self.stand(mutant, standing);
+        let is_settled_by_probes =
+            judgement.as_ref().is_ok_and(|verdict| verdict.survival < Some(Survival::Unasserted));
+        if (earlier, standing) == (Standing::Waiting, Standing::Survived) && is_settled_by_probes {
+            self.untried_survivors += 1;
         }
-        if self.stand(mutant, standing) <= Standing::Withstood {
+        if earlier <= Standing::KillClaimed {
             self.judged += 1;
             self.cached += usize::from(cached);
         }
@@ -173,10 +159,8 @@ impl Board {
         let earlier = std::mem::replace(&mut self.standings[mutant], standing);
         self.tally[earlier as usize] -= 1;
         self.tally[standing as usize] += 1;
-        match earlier {
-            Standing::Tried => self.pace.push(self.elapsed),
-            Standing::Withstood | Standing::Survived => self.survivors.retain(|listed| listed.0 != mutant),
-            _ => {}
+        if matches!(earlier, Standing::Withstood | Standing::Survived) {
+            self.survivors.retain(|listed| listed.0 != mutant);
         }
         earlier
     }
@@ -190,27 +174,40 @@ impl Board {
         self.tally[standing as usize]
     }
 
-    pub fn score(&self) -> Option<f64> {
-        let detected = self.count(Standing::Killed) + self.count(Standing::TimedOut);
-        crate::report::figures::percent(detected, self.survived())
+    /// Those that a pool has yet to confirm included.
+    pub fn killed(&self) -> usize {
+        self.count(Standing::Killed) + self.count(Standing::KillClaimed)
     }
 
-    /// Goes by as many of the latest answers as are still to come, since the last mutants are often unlike the first.
+    /// The mutants that have little or no work left.
+    pub fn answered(&self) -> usize {
+        self.judged + self.count(Standing::KillClaimed)
+    }
+
+    /// What the score will be if the mutants still to come are like those that the tests have tried.
+    pub fn score(&self) -> Option<f64> {
+        let detected = self.killed() + self.count(Standing::TimedOut);
+        let tried = (detected + self.survived()).saturating_sub(self.untried_survivors);
+        match self.count(Standing::Waiting) + self.count(Standing::Tried) {
+            0 => crate::report::figures::percent(detected, self.survived()),
+            _ if tried < LEAST_ANSWERS => None,
+            open => {
+                let (must_run, detected) = ((tried + open) as f64, detected as f64 / tried as f64);
+                Some(100.0 * detected * must_run / (must_run + self.untried_survivors as f64))
+            }
+        }
+    }
+
     pub fn time_left(&self) -> Option<Duration> {
-        let answers = self.pace.len().checked_sub(1).filter(|&answers| answers >= LEAST_SAMPLE)?;
-        let is_resting =
-            |&&mutant: &&usize| matches!(self.standings[mutant], Standing::Cheap | Standing::Withstood);
-        let open = self.count(Standing::Waiting)
-            + self.count(Standing::Tried)
-            + self.awaited.iter().filter(is_resting).count();
-        let sample = open.clamp(LEAST_SAMPLE, answers);
-        (open > 0).then(|| (self.elapsed - self.pace[answers - sample]).mul_f64(open as f64 / sample as f64))
+        let budget = self.settings.as_ref().and_then(|settings| settings.budget);
+        let at_most = budget.map(|budget| budget.0.saturating_sub(self.elapsed));
+        self.estimate.time_left(self.elapsed).into_iter().chain(at_most).min()
     }
 
     /// Such as "412 of 690, about 8 s left".
     pub fn progress(&self) -> String {
         let left = self.time_left().map(|left| format!(", about {} left", rounded(left)));
-        format!("{} of {}{}", self.judged, self.total, left.unwrap_or_default())
+        format!("{} of {}{}", self.answered(), self.total, left.unwrap_or_default())
     }
 
     /// All that matters, on one line.
@@ -254,8 +251,8 @@ fn rounded(time: Duration) -> String {
 pub(super) mod tests {
     use super::*;
     use crate::config::policy::LedgerRow;
-    use crate::event::Found;
-    use crate::verdict::{Survival, Verdict};
+    use crate::event::{Found, Spending};
+    use crate::verdict::Verdict;
 
     pub fn judged(mutant: usize, outcome: Outcome) -> Event {
         let survival = (outcome == Outcome::Survived).then_some(Survival::Unasserted);
@@ -280,17 +277,30 @@ pub(super) mod tests {
             ..Mutant::default()
         };
         let catalog = Arc::new(Catalog { mutants: (0..100).map(mutant).collect(), ..Catalog::default() });
-        let reach = (0..60).map(|mutant| (mutant, Vec::new())).collect();
+        let reached = || Vec::from_iter(0..60);
         let start = |worker, mutant| Event::StartedTestProcess { worker, suite: "m".into(), mutant };
+        let cost = Duration::from_millis(50);
+        let spent = |mutant| {
+            Event::Spent(Spending { suite: "m".into(), mutant: Some(mutant), cost, ..Spending::default() })
+        };
         let mut board = Board::default();
         let opening = [
             Event::Catalogued(Found { catalog, modules: vec!["m".to_owned()], ..Found::default() }),
-            Event::Probed(ProbedPackage { package: "m".to_owned(), tests: Vec::new(), reach }),
+            Event::MustRun {
+                suite: "m".into(),
+                mutants: reached(),
+                whole_run: Duration::ZERO,
+                duration: Duration::ZERO,
+            },
+            Event::MustBuild { mutants: Vec::new() },
+            Event::Asked { suite: "m".into(), mutants: reached() },
             Event::Entered(Phase::Execute),
             Event::Entered(Phase::Probe),
         ];
         let verdicts = (0..20).map(|n| judged(n, if n < 15 { Outcome::Killed } else { Outcome::Survived }));
-        let verdicts = verdicts.enumerate().flat_map(|(mutant, verdict)| [start(0, Some(mutant)), verdict]);
+        let verdicts = verdicts
+            .enumerate()
+            .flat_map(|(mutant, verdict)| [start(0, Some(mutant)), spent(mutant), verdict]);
         opening
             .into_iter()
             .chain(verdicts)
@@ -301,44 +311,34 @@ pub(super) mod tests {
     }
 
     #[test]
-    fn the_time_left_counts_only_mutants_that_need_a_process() {
-        assert_eq!(
-            under_way("m.go").status(),
-            "0:10 execute, 20 of 100, about 25 s left, score so far 75.0%"
-        );
-    }
-
-    #[test]
-    fn the_time_left_follows_the_latest_pace() {
+    fn the_survivors_that_the_probes_settle_first_do_not_drag_the_score_down() {
         let mut board = under_way("m.go");
-        for mutant in 20..55 {
-            board.elapsed += Duration::from_secs(if mutant < 45 { 0 } else { 20 });
-            board.observe(&Event::StartedTestProcess { worker: 0, suite: "m".into(), mutant: Some(mutant) });
-            board.observe(&judged(mutant, Outcome::Killed));
+        let uncovered =
+            Verdict { outcome: Outcome::Survived, survival: Some(Survival::Uncovered), ..Verdict::default() };
+        for mutant in 60..100 {
+            board.observe(&Event::Judged { mutant, judgement: Ok(uncovered.clone()), cached: false });
         }
-        assert_eq!(board.time_left(), Some(Duration::from_secs(100)));
+        // Three quarters of the 60 that tests reach.
+        assert_eq!(board.status(), "0:10 execute, 60 of 100, about 18 s left, score so far 45.0%");
     }
 
     #[test]
-    fn the_time_left_counts_mutants_that_wait_for_another_packages_tests() {
+    fn a_kill_counts_while_it_waits_for_its_pool_and_no_longer_if_that_overturns_it() {
         let mut board = under_way("m.go");
-        let reach = (80..100).map(|mutant| (mutant, Vec::new())).collect();
-        board.observe(&Event::Probed(ProbedPackage {
-            package: "other".to_owned(),
-            tests: Vec::new(),
-            reach,
-        }));
-        (80..100).for_each(|mutant| board.observe(&Event::Withstood { mutant, survival: None }));
-        assert_eq!(board.time_left(), Some(Duration::from_secs(30)));
+        [30, 31].into_iter().for_each(|mutant| board.observe(&Event::KillClaimed { mutant }));
+        assert_eq!((board.answered(), board.killed()), (22, 17));
+        board.observe(&judged(30, Outcome::Killed));
+        board.observe(&Event::Withstood { mutant: 31, survival: None, awaits_pool: false });
+        assert_eq!((board.answered(), board.killed(), board.survived()), (21, 16, 6));
     }
 
     #[test]
     fn a_mutant_that_the_tests_so_far_missed_counts_until_it_is_judged() {
         let mut board = under_way("m.go");
         // Only the first of these has had a process.
-        [30, 30, 31, 70]
-            .into_iter()
-            .for_each(|mutant| board.observe(&Event::Withstood { mutant, survival: None }));
+        [30, 30, 31, 70].into_iter().for_each(|mutant| {
+            board.observe(&Event::Withstood { mutant, survival: None, awaits_pool: false })
+        });
         assert_eq!((board.judged, board.survived(), board.survivors[0]), (20, 6, (30, "so far")));
         board.observe(&judged(30, Outcome::Killed));
         assert_eq!((board.judged, board.survived(), board.survivors[0]), (21, 5, (19, "unasserted")));

@@ -14,8 +14,16 @@ const LEFT_TO_MERGE: &str = "a shard leaves that to `report merge`";
 pub fn results(report: &RunReport) -> String {
     let is_shown = |standing: &&Standing| standing.floor.is_some() || standing.tier.is_some();
     let standings: Vec<_> = report.gates.packages.iter().filter(is_shown).collect();
-    let unjudged = if report.shard.is_some() { LEFT_TO_MERGE } else { "some mutants have no verdict" };
+    let unjudged = match report.shard {
+        Some(_) => LEFT_TO_MERGE,
+        None if is_held_by_a_sample(report) => "the sample is too small to tell",
+        None => "some mutants have no verdict",
+    };
     line("Ledger", ledger(report)) + &line("Gates", gates(report, unjudged)) + &floors(&standings, unjudged)
+}
+
+fn is_held_by_a_sample(report: &RunReport) -> bool {
+    report.summary.is_of_a_sample() && report.summary.errored == 0
 }
 
 pub fn failures(gates: &Gates) -> String {
@@ -53,11 +61,17 @@ fn ledger(report: &RunReport) -> Vec<String> {
 
 fn gates(report: &RunReport, unjudged: &str) -> Vec<String> {
     let Gates { strict, baseline, minimum_score, .. } = &report.gates;
-    let result = |code| if report.gates.has_failed(code) { "failed" } else { "passed" };
+    let result = |failed, undecided| match report.gates.has_failed(failed) {
+        true => "failed",
+        false if report.gates.has_failed(undecided) => "failed (the sample does not decide it)",
+        false => "passed",
+    };
     let since = baseline.as_ref().map_or_else(String::new, |old| format!(" against run {}", old.run_id));
-    let strict = strict.then(|| format!("strict{since} {}", result(Code::Survivors)));
-    let score = minimum_score.map(|minimum| match report.gates_its_score() {
-        true => format!("minimum score of {minimum} {}", result(Code::BelowMinimumScore)),
+    let strict = strict.then(|| format!("strict{since} {}", result(Code::Survivors, Code::StrictUndecided)));
+    let score = minimum_score.map(|minimum| match report.gates_its_score() || is_held_by_a_sample(report) {
+        true => {
+            format!("minimum score of {minimum} {}", result(Code::BelowMinimumScore, Code::ScoreUndecided))
+        }
         false => format!("minimum score of {minimum} not judged ({unjudged})"),
     });
     strict.into_iter().chain(score).collect()

@@ -4,6 +4,7 @@ pub mod absence;
 pub mod board;
 pub mod commands;
 pub mod dashboard;
+mod estimate;
 pub mod findings;
 pub mod gates;
 pub mod listing;

@@ -7,6 +7,7 @@ use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressStyle};
+use tracing::debug;
 
 use super::board::{Board, phase_name, purpose};
 use super::dashboard::Dashboard;
@@ -74,8 +75,12 @@ impl Progress {
                 let mut last = Instant::now();
                 while stopped.recv_timeout(TICK) == Err(RecvTimeoutError::Timeout) {
                     let mut live = shared.lock();
-                    live.board.elapsed +=
-                        std::mem::replace(&mut last, Instant::now()).elapsed().min(LONGEST_TICK);
+                    let board = &mut live.board;
+                    let second = board.elapsed.as_secs();
+                    board.elapsed += std::mem::replace(&mut last, Instant::now()).elapsed().min(LONGEST_TICK);
+                    if board.elapsed.as_secs() > second {
+                        debug!(answered = board.answered(), left = ?board.time_left(), "estimated");
+                    }
                     sign.give(live);
                 }
             };

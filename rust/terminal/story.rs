@@ -10,6 +10,7 @@ use crate::config::Settings;
 use crate::files;
 use crate::go::naming::is_test;
 use crate::report::documents::{JudgedMutant, Rejection, RunReport};
+use crate::report::sample::OUT_OF_BUDGET;
 use crate::verdict::Outcome;
 use crate::wording::findings::{closest_tests, is_finding, test_name};
 use crate::wording::inert::printable;
@@ -117,6 +118,7 @@ impl Teller<'_> {
         };
         let not_run = judged.not_run_reason.as_deref().map(|reason| match reason {
             "other-shard" => "It belongs to another shard.".to_owned(),
+            OUT_OF_BUDGET => "The run's budget left it out of the sample.".to_owned(),
             _ => format!("The run was {reason} first."),
         });
         let is_reached = !judged.reached_by.is_empty();

@@ -11,8 +11,8 @@ use crate::report::movement::Movement;
 use crate::verdict::Outcome;
 use crate::wording::findings::{is_finding, test_name};
 use crate::wording::inert::printable;
-use crate::wording::totals::{changed_since, mutants, nonzero, others, score, shard, survivors};
-use crate::wording::{self, name_some, percent};
+use crate::wording::totals::{changed_since, mutants, nonzero, others, sample, score, shard, survivors};
+use crate::wording::{self, name_some, pace, percent};
 
 const MOST_SKIPPED_NAMED: usize = 20;
 
@@ -43,7 +43,7 @@ pub fn details(root: &str, report: &RunReport) -> String {
     text + "\n" + &labelled("Time", &(phases.collect::<Vec<_>>().join(", ") + &processes))
 }
 
-/// Counts, score and run ID.
+/// What made the run slow, then counts, score and run ID.
 pub fn totals(report: &RunReport, movement: Option<&Movement>, written: &[(&str, Utf8PathBuf)]) -> String {
     let named = report.mutants.iter().filter(|_| !report.selection.mutants.is_empty());
     let lines = [
@@ -55,6 +55,7 @@ pub fn totals(report: &RunReport, movement: Option<&Movement>, written: &[(&str,
         ("Flaky", tests(report, |test| test.flaky, usize::MAX)),
         ("Changed", report.selection.changed.as_ref().map(changed_since)),
         ("Shard", shard(report)),
+        ("Sample", sample(report)),
         ("Mutants", Some(mutants(report))),
         ("Survivors", survivors(report)),
         ("Also", others(report)),
@@ -64,7 +65,10 @@ pub fn totals(report: &RunReport, movement: Option<&Movement>, written: &[(&str,
     ];
     let lines = lines.into_iter().filter_map(|(label, value)| Some((label, value?)));
     let reports = written.iter().map(|(format, path)| ("Report", format!("{path} ({format})")));
-    let lines = lines.chain(reports).chain(named.map(|judged| ("Verdict", verdict(judged))));
+    let slow = report.timing.slow_tests.iter();
+    let slow =
+        slow.flat_map(|slow| [("Slow", pace::why(slow, report)), ("", format!("fix: {}", pace::fix(slow)))]);
+    let lines = slow.chain(lines).chain(reports).chain(named.map(|judged| ("Verdict", verdict(judged))));
     std::iter::once("\n".to_owned()).chain(lines.map(|(label, value)| labelled(label, &value))).collect()
 }
 

@@ -1,7 +1,9 @@
 //! Tests of the built program, with the real Go toolchain.
 
+mod answers;
 mod api;
 mod archive;
+mod budget;
 mod cache;
 mod cases;
 mod changed;

@@ -4,6 +4,7 @@
 pub mod edit;
 pub mod findings;
 pub mod inert;
+pub mod pace;
 pub mod patch;
 pub mod rerun;
 pub mod totals;
@@ -18,6 +19,11 @@ pub fn count(number: usize, noun: &str) -> String {
 /// Rounds down, so that a score short of 100 never shows as 100.
 pub fn percent(value: Option<f64>) -> String {
     value.map_or_else(|| "N/A".to_owned(), |value| format!("{:.1}%", (value * 10.0 + 1e-9).floor() / 10.0))
+}
+
+/// Such as "61.2% to 70.4%". The upper end is rounded up, so that the interval never shrinks.
+pub fn interval([low, high]: [f64; 2]) -> String {
+    format!("{} to {}", percent(Some(low)), percent(Some((high * 10.0 - 1e-9).ceil() / 10.0 + 0.0)))
 }
 
 /// Such as "a, b and 3 more".

@@ -1,8 +1,9 @@
 //! A run's counts, each as a phrase to put after a label.
 
 use super::findings::is_finding;
-use super::{count, percent, survival};
+use super::{count, interval, percent, survival};
 use crate::report::documents::{JudgedMutant, RunReport, Status};
+use crate::report::figures::Figures;
 use crate::report::selection::ChangedSince;
 use crate::verdict::Survival;
 
@@ -72,8 +73,26 @@ pub fn score(report: &RunReport) -> String {
                 counting_provisional(report)
             )
         }
-        _ => percent(figures.score_percent),
+        _ => score_with_interval(figures),
     }
+}
+
+/// Such as "61.7%", or for a sample "about 61.7% (95% interval 55.0% to 68.1%)".
+pub fn score_with_interval(figures: &Figures) -> String {
+    let score = percent(figures.score_percent);
+    let Some(ends) = figures.score_interval else { return score };
+    let about = if figures.score_percent.is_some() { "about " } else { "" };
+    format!("{about}{score} (95% interval {})", interval(ends))
+}
+
+/// `None` unless a budget left mutants out.
+pub fn sample(report: &RunReport) -> Option<String> {
+    let sample = report.sample()?;
+    let population = count(sample.population.total, "mutant");
+    Some(match sample.drawn() {
+        0 => format!("none of the {population} that must be run, since the budget ran out first"),
+        drawn => format!("{drawn} of the {population} that must be run, chosen at random"),
+    })
 }
 
 /// Such as ", counting 3 provisional survivors". Empty if there are none.

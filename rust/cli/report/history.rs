@@ -74,7 +74,7 @@ fn row(entry: &Entry) -> String {
 }
 
 /// Such as "balanced, ./parse, shard 2/4".
-fn selection(Entry { selection, shard, .. }: &Entry) -> String {
+fn selection(Entry { selection, shard, summary, .. }: &Entry) -> String {
     let mut words = match selection.operators.len() {
         0 => vec![selection.profile.name().to_owned()],
         1..=3 => selection.operators.clone(),
@@ -86,5 +86,6 @@ fn selection(Entry { selection, shard, .. }: &Entry) -> String {
     words.extend((!selection.mutants.is_empty()).then(|| count(selection.mutants.len(), "named mutant")));
     words.extend(selection.changed.iter().map(|changed| format!("changed since {}", changed.base)));
     words.extend(shard.map(|shard| format!("shard {shard}")));
+    words.extend(summary.is_of_a_sample().then(|| "a sample".to_owned()));
     words.join(", ")
 }

@@ -8,9 +8,9 @@ mod package;
 
 use std::cell::OnceCell;
 use std::collections::{BTreeSet, HashMap};
+use std::rc::Rc;
 
 use camino::Utf8PathBuf;
-use futures_util::future::try_join_all;
 use futures_util::{StreamExt, TryStreamExt, stream};
 
 use super::reuse::TestDigests;
@@ -56,6 +56,11 @@ impl ProbedSuite {
     }
 }
 
+pub enum Probing {
+    AllBuilt,
+    Ready(Rc<ProbedSuite>),
+}
+
 pub struct Prober<'a> {
     revision: &'a Revision,
     mutant_in_slot: HashMap<u32, usize>,
@@ -95,13 +100,13 @@ impl<'a> Prober<'a> {
         }
     }
 
-    /// Hands each suite to `ready` as soon as it is probed, while later ones are still being built.
+    /// Tells of each suite as soon as it is probed, while later ones are still being built.
     pub async fn probe(
         &self,
         packages: Vec<&'a Package>,
         are_bystanders: bool,
-        ready: impl AsyncFn(&ProbedSuite) -> Result<()>,
-    ) -> Result<Vec<ProbedSuite>> {
+        tell: impl Fn(Probing),
+    ) -> Result<Vec<Rc<ProbedSuite>>> {
         let (revision, events) = (self.revision, &self.revision.events);
         let (mut recalled, mut unknown) = (Vec::new(), Vec::new());
         for package in packages {
@@ -110,11 +115,16 @@ impl<'a> Prober<'a> {
                 None => unknown.push(package),
             }
         }
-        let announce = async |probed: ProbedSuite| {
+        let announce = |probed: ProbedSuite| {
             events.emit(Event::Probed(describe::describe(revision, &probed.suite, &self.mutant_in_slot)));
-            ready(&probed).await.map(|()| Some(probed))
+            let probed = Rc::new(probed);
+            tell(Probing::Ready(probed.clone()));
+            probed
         };
-        let built = stream::iter(compile::waves(&revision.builder, &unknown)).then(|wave| async move {
+        let mut suites: Vec<_> = recalled.into_iter().map(announce).collect();
+        let (waves, tell) = (compile::waves(&revision.builder, &unknown), &tell);
+        let count = waves.len();
+        let built = stream::iter(waves.into_iter().zip(1..)).then(|(wave, number)| async move {
             events.emit(Event::Entered(Phase::Build));
             let built = match compile::build_guarded(&revision.builder, &wave).await {
                 Err(error) if are_bystanders && error.code == Code::DoesNotCompile => {
@@ -122,6 +132,9 @@ impl<'a> Prober<'a> {
                 }
                 binaries => wave.into_iter().zip(binaries?).collect(),
             };
+            if number == count {
+                tell(Probing::AllBuilt);
+            }
             Ok::<_, Error>(stream::iter(built.into_iter().map(Ok::<_, Error>)))
         });
         let probed = built.try_flatten().map_ok(async |(package, binary)| {
@@ -133,16 +146,18 @@ impl<'a> Prober<'a> {
                     events.warn(discover::left_out(&package.import_path, "fail"));
                     Ok(None)
                 }
-                probed => announce(probed?.stored(revision)).await,
+                probed => Ok(Some(announce(probed?.stored(revision)))),
             }
         });
-        let (probed, recalled): (Vec<_>, _) = tokio::try_join!(
-            probed.try_buffer_unordered(usize::MAX).try_collect(),
-            try_join_all(recalled.into_iter().map(&announce)),
-        )?;
-        let mut suites: Vec<ProbedSuite> = probed.into_iter().chain(recalled).flatten().collect();
+        let probed: Vec<_> = probed.try_buffer_unordered(usize::MAX).try_collect().await?;
+        suites.extend(probed.into_iter().flatten());
         suites.sort_by(|a, b| a.suite.name().cmp(b.suite.name()));
         Ok(suites)
+    }
+
+    pub fn infected_by(&self, probed: &ProbedSuite) -> Vec<usize> {
+        let infected = probed.suite.baseline.all_reach().filter(|(_, reach)| reach.is_infected());
+        infected.filter_map(|(slot, _)| self.mutant_in_slot.get(&slot).copied()).collect()
     }
 
     async fn build_those_that_compile(
@@ -162,7 +177,7 @@ impl<'a> Prober<'a> {
     }
 
     /// Mutants that none of the module's tests could reach are simply uncovered.
-    pub fn check_that_a_test_ran(&self, suites: &[ProbedSuite]) -> Result<()> {
+    pub fn check_that_a_test_ran(&self, suites: &[Rc<ProbedSuite>]) -> Result<()> {
         let scope = &self.revision.discovery.scope;
         let has_tests = || scope.graph.own().any(|p| p.has_tests() && scope.tested.contains(&p.import_path));
         if suites.iter().any(|probed| probed.suite.ran_a_test()) || (suites.is_empty() && has_tests()) {

@@ -73,7 +73,7 @@ impl View {
             Some(score) if score >= self.low_score.into() => Color::Yellow,
             Some(_) => Color::Red,
         };
-        let (killed, survived) = (board.count(Standing::Killed), board.survived());
+        let (killed, survived) = (board.killed(), board.survived());
         let rare = [(board.count(Standing::TimedOut), "timed out"), (board.cached, "from the cache")];
         let rare = rare.iter().filter(|rare| rare.0 > 0).map(|(number, what)| format!(", {number} {what}"));
         let counts = format!("  {killed} killed, {survived} survived{}", rare.collect::<String>());
@@ -138,7 +138,7 @@ fn gauge(board: &Board) -> LineGauge<'static> {
     // The label keeps its width, or the bar would jump about.
     let width = 2 * board.total.to_string().len() + " of , about 10 min left".len();
     LineGauge::default()
-        .ratio((board.judged as f64 / board.total as f64).min(1.0))
+        .ratio((board.answered() as f64 / board.total as f64).min(1.0))
         .label(format!("{:<width$}", board.progress()))
         .filled_symbol(THICK_HORIZONTAL)
         .filled_style(Style::new().cyan())
@@ -182,7 +182,7 @@ mod tests {
         for (row, want) in [
             (0, "go-mutants m 0:10"),
             (1, "snapshot > discover > build > probe > execute: judging"),
-            (3, "20 of 100, about 25 s left ━━━━━━━━━─"),
+            (3, "20 of 100, about 18 s left ━━━━━━━━━─"),
             (4, "Score so far 75.0% 15 killed, 5 survived"),
             (7, "0 10.0 s m.go:30:2 `<` to `<=` in F"),
             (8, "1 10.0 s no mutant the tests of m"),
