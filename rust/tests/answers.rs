@@ -13,14 +13,14 @@ use serde_json::json;
 use tokio::sync::Notify;
 
 use crate::explain::assert_says;
-use crate::support::{GO_MOD, Project, holds, shared_cache};
+use crate::support::{GO_MOD, Project, SUM, holds, shared_cache};
 
 /// A test file. `head` is the package's name, and any imports besides `testing`.
 fn test_file(head: &str, body: &str) -> String {
     format!("package {head}\nimport \"testing\"\n\nfunc TestIt(t *testing.T) {{\n{body}\n}}\n")
 }
 
-/// Nothing here can be announced after the mutant of `stuck`, which the test does not wait for.
+/// The mutant of `Hangs` never gets a verdict: the test drops the run once the other four have theirs.
 #[tokio::test]
 async fn no_verdict_waits_for_a_mutant_that_it_does_not_depend_on() {
     let function = |name: &str| format!("func {name}(a, b int) int {{ return a + b }}\n");
@@ -93,4 +93,23 @@ fn a_slow_run_names_the_test_that_set_its_pace() {
 
     let one = project.json("run --json --jobs 1 --report none --operator return-zero-numeric");
     assert_eq!((&one["summary"]["total"], &one["timing"]["slow_tests"]), (&json!(1), &json!([])));
+}
+
+/// Only the mutant of `Sum` starts the program, by when that of `Uncovered` has been announced.
+#[test]
+fn an_early_survivor_is_judged_again_once_a_program_has_run_without_its_record() {
+    let body = "if Sum(2, 3) != 5 {
+        child := exec.Command(os.Args[0], \"-test.run=none\")
+        child.Env = []string{\"GO_MUTANTS_RECORD=nowhere\"}
+        child.Run()
+    }";
+    let project = Project::new(&[
+        GO_MOD,
+        SUM,
+        ("uncovered.go", "package m\n\nfunc Uncovered(a, b int) int { return a + b }\n"),
+        ("m_test.go", &test_file("m\nimport \"os\"\nimport \"os/exec\"", body)),
+    ]);
+    let mutants = &project.json("run --json --report none --cache off --operator add-to-sub")["mutants"];
+    let rebuilt = json!({"outcome": "survived", "rebuilt": true});
+    assert!(holds(mutants, &json!([rebuilt, rebuilt])), "{mutants}");
 }
