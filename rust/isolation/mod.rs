@@ -152,6 +152,10 @@ impl Isolation {
         level < Level::SharedTemporary && (self.kernel.sees_ports_at(level) || self.has_guards())
     }
 
+    pub fn can_watch_sockets_at(&self, level: Level) -> bool {
+        self.kernel.sees_ports_at(level)
+    }
+
     pub fn has_guards(&self) -> bool {
         !self.guards.is_empty()
     }
@@ -159,6 +163,10 @@ impl Isolation {
     /// Whether the user has named a whole file system as one in which writes are real.
     pub fn is_waived(&self) -> bool {
         self.places.writable.iter().any(|path| path.parent().is_none())
+    }
+
+    pub fn has_named_writable(&self) -> bool {
+        Places::named_writable().is_ok_and(|named| !named.is_empty())
     }
 
     pub fn add_guards(&mut self, goroot: &Utf8Path) -> Result<()> {

@@ -161,6 +161,10 @@ pub struct Timing {
     /// The few tests that set the pace, the costliest first. Empty unless the run was slow for its tests.
     #[serde(default)]
     pub slow_tests: Vec<SlowTest>,
+    /// What the killer of each detected mutant and the tests that infect each survivor take with no mutant,
+    /// once each, summed. Where a subtest or a spec is enough, only that counts.
+    #[serde(default)]
+    pub needed_work_us: u64,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]

@@ -9,6 +9,7 @@ pub mod history;
 pub(crate) mod inert;
 pub mod merge;
 pub mod movement;
+mod needed_work;
 pub mod pace;
 mod reading;
 pub mod sample;

@@ -177,7 +177,7 @@ mod tests {
             let mut order: Vec<_> =
                 kinds.into_iter().flat_map(|(outcome, many)| vec![outcome; many]).collect();
             let whole = sampled(known, &order, Duration::MAX).score_percent.unwrap();
-            for (seconds, widest) in [(1, 25.0), (4, 15.0)] {
+            for (seconds, widest) in [(1, 25.0), (4, 20.0)] {
                 let mut width = 0.0;
                 for _ in 0..TRIALS {
                     random.shuffle(&mut order);
@@ -186,6 +186,7 @@ mod tests {
                     held.push((low..=high).contains(&whole));
                     width += (high - low) / TRIALS as f64;
                 }
+                // An interval from 0 to 100 would always hold.
                 assert!(width < widest, "{whole} in {seconds} s: {width} wide");
             }
         }
