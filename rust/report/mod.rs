@@ -10,6 +10,8 @@ pub(crate) mod inert;
 pub mod merge;
 pub mod movement;
 mod needed_work;
+pub mod pace;
 mod reading;
+pub mod sample;
 pub mod selection;
 pub mod state;

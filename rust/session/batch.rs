@@ -15,6 +15,7 @@ use super::progress::Answer;
 use super::reuse::{Entered, Recalled};
 use super::revision::Revision;
 use crate::error::{Error, Result};
+use crate::event::Event;
 use crate::instrument::Effects;
 use crate::judge::{
     self, Candidate, Claim, Finding, Judge, KillClaim, KillPool, Knowledge, PoolAnswer, RunRequest, Step,
@@ -88,6 +89,8 @@ impl Batch<'_> {
         let full = begun.try_filter_map(async |waiting| {
             Ok(match waiting {
                 Some((task, Claim::Kill(claim))) => {
+                    task.mutants()
+                        .for_each(|mutant| self.revision.events.emit(Event::KillClaimed { mutant }));
                     let filling = &mut *filling.borrow_mut();
                     let (pool, repeated) = filling.entry(claim.pool(baseline)).or_default();
                     *repeated += claim.duration;
