@@ -183,11 +183,13 @@ archives! {
         clash_that_the_probe_misses
         damage_through_links_and_callers
         edit_that_moves_a_call
+        edits_read_as_text_in_pools
         embed_star
         flaky_teardown
         flaky_test
         flood_sleep_and_listener
         frameworks
+        killers_that_change_state
         leftover_that_never_clears
         newest_syntax
         order_and_lines_under_guards
