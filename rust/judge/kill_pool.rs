@@ -79,11 +79,15 @@ impl KillPool {
     /// `repeated` is how long the claims' tests take together.
     pub fn is_full(claims: usize, repeated: Duration, baseline: &Baseline) -> bool {
         const MOST_REPEATS_OF_A_CLAIM: usize = 4;
+        const FEW_CLAIMS: usize = 16;
+        const LONG_WAIT: Duration = Duration::from_secs(3);
         const LEAST_WORTH_A_POOL: Duration = Duration::from_millis(50);
         // A suite that mostly waits costs little to run again, and its pools can wait side by side.
         let whole = baseline.startup + baseline.in_tests;
         let limit = (12 * whole.min(baseline.usage.cpu)).max(whole / 4).max(LEAST_WORTH_A_POOL);
-        claims == MOST_REPEATS / MOST_REPEATS_OF_A_CLAIM || repeated > limit
+        // Each pool repeats a test three times more than it has claims for it.
+        let is_worth_the_controls = claims >= FEW_CLAIMS || repeated > LONG_WAIT;
+        claims == MOST_REPEATS / MOST_REPEATS_OF_A_CLAIM || repeated > limit && is_worth_the_controls
     }
 
     pub fn new(claims: Vec<KillClaim>) -> Self {

@@ -1,37 +1,22 @@
-//! Puts many mutants to one binary through their guards, and has pools confirm what their own tests showed.
+//! Puts many mutants to one binary through their guards.
 
-use std::cell::RefCell;
-use std::collections::{BTreeMap, HashMap};
+use std::collections::HashMap;
 use std::time::Duration;
 
-use futures_util::future::try_join_all;
 use futures_util::{StreamExt, TryStreamExt, stream};
 use tokio::sync::Semaphore;
-use tracing::debug;
 
 use super::binary::{Form, Subject};
+use super::confirmation::forced_pooling;
 use super::probe::ProbedSuite;
 use super::progress::Answer;
 use super::reuse::{Entered, Recalled};
 use super::revision::Revision;
-use crate::error::{Error, Result};
-use crate::event::Event;
+use crate::error::Result;
 use crate::instrument::Effects;
-use crate::judge::{
-    self, Candidate, Claim, Finding, Judge, KillClaim, KillPool, Knowledge, PoolAnswer, RunRequest, Step,
-    SurvivorClaim, SurvivorPools,
-};
+use crate::judge::{self, Candidate, Claim, Finding, Judge, Knowledge, RunRequest, Step, SurvivorClaim};
 use crate::runner::{RunResult, Runner};
 use crate::verdict::Survival;
-
-/// The user's choice of whether verdicts are confirmed in pools, if they have made one.
-pub fn forced_pooling() -> Option<bool> {
-    match std::env::var("GO_MUTANTS_POOLS").as_deref() {
-        Ok("always") => Some(true),
-        Ok("never") => Some(false),
-        _ => None,
-    }
-}
 
 /// What became of a mutant in one binary.
 pub enum Update {
@@ -45,23 +30,23 @@ pub enum Update {
 }
 
 /// One mutant and its judge.
-struct Task {
-    mutant: usize,
+pub(super) struct Task {
+    pub(super) mutant: usize,
     /// The others that always behave as it does, and so get its answer.
     twins: Vec<usize>,
     slot: u32,
     judge: Judge,
     epoch: u32,
     spent: Duration,
-    entered: Entered,
+    pub(super) entered: Entered,
     /// What an earlier run found, which holds again if its claim is confirmed.
-    recalled: Option<Answer>,
+    pub(super) recalled: Option<Answer>,
     /// Set once the tests that it infects have passed.
     survival_claim: Option<SurvivorClaim>,
 }
 
 impl Task {
-    fn mutants(&self) -> impl Iterator<Item = usize> {
+    pub(super) fn mutants(&self) -> impl Iterator<Item = usize> {
         [self.mutant].into_iter().chain(self.twins.iter().copied())
     }
 }
@@ -80,36 +65,10 @@ impl Batch<'_> {
         let to_run = self.with_twins(mutants.iter().filter_map(|&mutant| self.answer_or_recall(mutant)));
         let may_pool = forced_pooling()
             .unwrap_or_else(|| judge::is_worth_pooling(&self.probed.suite.baseline, to_run.len()));
-        let (width, survivors) = (Runner::most_processes(&self.revision.workspace), RefCell::new(Vec::new()));
         let begun = stream::iter(to_run)
             .map(|(mutant, recalled, twins)| self.begin(mutant, twins, recalled, may_pool))
-            .buffer_unordered(width);
-        let baseline = &self.probed.suite.baseline;
-        let filling: RefCell<BTreeMap<_, (Vec<_>, Duration)>> = RefCell::default();
-        let full = begun.try_filter_map(async |waiting| {
-            Ok(match waiting {
-                Some((task, Claim::Kill(claim))) => {
-                    task.mutants()
-                        .for_each(|mutant| self.revision.events.emit(Event::KillClaimed { mutant }));
-                    let filling = &mut *filling.borrow_mut();
-                    let (pool, repeated) = filling.entry(claim.pool(baseline)).or_default();
-                    *repeated += claim.duration;
-                    pool.push((task, claim));
-                    let is_full = KillPool::is_full(pool.len(), *repeated, baseline);
-                    is_full.then(|| filling.remove(&claim.pool(baseline))).flatten().map(|(pool, _)| pool)
-                }
-                Some((task, Claim::Survival(claim))) => {
-                    task.mutants().for_each(|mutant| (self.update)(mutant, Update::Provisional));
-                    survivors.borrow_mut().push((task, claim));
-                    None
-                }
-                None => None,
-            })
-        });
-        full.try_for_each_concurrent(None, |kills| self.confirm_kills(kills)).await?;
-        let last_kills =
-            try_join_all(filling.take().into_values().map(|(kills, _)| self.confirm_kills(kills)));
-        tokio::try_join!(last_kills, self.confirm_survivors(survivors.take())).map(drop)
+            .buffer_unordered(Runner::most_processes(&self.revision.workspace));
+        self.confirm_all(begun.try_filter_map(async |waiting| Ok(waiting))).await
     }
 
     /// Keeps the first of each set of twins, and gives the others with it.
@@ -177,7 +136,7 @@ impl Batch<'_> {
     }
 
     /// Gives the task back if it waits for a pool.
-    async fn follow(
+    pub(super) async fn follow(
         &self,
         mut task: Task,
         first: impl FnOnce(&mut Judge, &mut Knowledge) -> Step,
@@ -211,7 +170,7 @@ impl Batch<'_> {
         Ok(None)
     }
 
-    fn finish(&self, task: &Task, answer: Answer) {
+    pub(super) fn finish(&self, task: &Task, answer: Answer) {
         let is_worth_keeping = answer.is_repeatable() && task.epoch == self.probed.suite.epoch();
         for mutant in task.mutants() {
             if let Some(cache) = self.probed.verdicts(self.revision, mutant).filter(|_| is_worth_keeping) {
@@ -222,67 +181,5 @@ impl Batch<'_> {
                 Update::Answered { answer: answer.clone(), epoch: task.epoch, is_from_cache: false },
             );
         }
-    }
-
-    fn are_quicker_alone(&self, mutants: usize, rounds: u32) -> bool {
-        let (workspace, baseline) = (&self.revision.workspace, &self.probed.suite.baseline);
-        let (jobs, processes) = (workspace.settings.jobs.get(), Runner::most_processes(workspace));
-        forced_pooling().is_none() && judge::are_quicker_alone(baseline, mutants, rounds, jobs, processes)
-    }
-
-    async fn confirm_kills(&self, waiting: Vec<(Task, KillClaim)>) -> Result<()> {
-        let (suite, (tasks, claims)) = (&self.probed.suite, waiting.into_iter().unzip());
-        let mut pool = KillPool::new(claims);
-        while let Some(request) = pool.next_run(&suite.baseline) {
-            pool.step(&*suite.run(&request, Subject::GUARDS, &mut None).await?, &suite.baseline);
-            if self.are_quicker_alone(pool.open_claims(), 1) {
-                break;
-            }
-        }
-        self.after_pools(tasks, pool.into_answers()).await
-    }
-
-    async fn confirm_survivors(&self, waiting: Vec<(Task, SurvivorClaim)>) -> Result<()> {
-        let (suite, (tasks, claims)) = (&self.probed.suite, waiting.into_iter().unzip());
-        let pools = RefCell::new(SurvivorPools::new(claims, &suite.baseline));
-        // Each needs two pools, and most likely some need a third.
-        for rounds_left in [3, 2].into_iter().chain(std::iter::repeat(1)) {
-            if self.are_quicker_alone(pools.borrow().open_claims(), rounds_left) {
-                pools.borrow_mut().give_up();
-            }
-            let round = pools.borrow_mut().next_round();
-            if round.is_empty() {
-                break;
-            }
-            let run = async |(pool, request)| {
-                let _place = self.under_way.acquire().await.expect("it is never closed");
-                let result = suite.run(&request, Subject::GUARDS, &mut None).await?;
-                pools.borrow_mut().step(pool, &result, &suite.baseline);
-                Ok::<_, Error>(())
-            };
-            try_join_all(round.into_iter().map(run)).await?;
-        }
-        self.after_pools(tasks, pools.into_inner().into_answers()).await
-    }
-
-    async fn after_pools(&self, tasks: Vec<Task>, answers: Vec<PoolAnswer>) -> Result<()> {
-        let resume = async |(mut task, confirmed): (Task, PoolAnswer)| {
-            let (is_confirmed, why_not) = (confirmed.is_ok(), confirmed.as_ref().err().copied());
-            debug!(
-                suite = self.probed.suite.name(),
-                mutant = task.mutant,
-                is_confirmed,
-                why_not,
-                "a pool has answered"
-            );
-            task.entered.add_from_pool(confirmed.into_iter().flatten(), &self.probed.suite.baseline);
-            match task.recalled.take() {
-                Some(answer) if is_confirmed => self.finish(&task, answer),
-                _ => drop(self.follow(task, |judge, known| judge.after_pool(why_not, known)).await?),
-            }
-            Ok(())
-        };
-        let width = Runner::most_processes(&self.revision.workspace);
-        stream::iter(tasks.into_iter().zip(answers)).map(Ok).try_for_each_concurrent(width, &resume).await
     }
 }

@@ -4,6 +4,7 @@
 mod batch;
 mod binary;
 mod blind_spots;
+mod confirmation;
 mod dispatch;
 mod location;
 mod orders;

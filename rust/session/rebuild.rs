@@ -6,9 +6,9 @@ use std::time::Duration;
 use tokio::sync::Semaphore;
 use tracing::debug;
 
-use super::batch::forced_pooling;
 use super::binary::{Form, Subject};
 use super::blind_spots::HiddenReach;
+use super::confirmation::forced_pooling;
 use super::probe::ProbedSuite;
 use super::progress::{Answer, MutantProgress};
 use super::reuse::EditCache;

@@ -333,7 +333,7 @@ fn after_an_edit_elsewhere_pools_confirm_what_each_mutant_s_own_tests_showed() {
             .write("m_test.go", &format!("package m\nimport \"testing\"\nimport \"time\"\n{first}{tests}"));
         let mut command =
             project.command(&format!("run --json --report none --operator add-to-sub,mul-to-div {flags}"));
-        finish(command.env("GO_MUTANTS_CACHE_DIR", &cache)).document()
+        finish(command.env("GO_MUTANTS_CACHE_DIR", &cache).env("GO_MUTANTS_POOLS", "always")).document()
     };
     let processes = |report: &Value| report["timing"]["test_processes"].as_u64().unwrap() as usize;
     assert!(processes(&run("", "")) > 2 * FUNCTIONS);

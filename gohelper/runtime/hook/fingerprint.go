@@ -40,7 +40,11 @@ func lookAtVariable(pointer any) func(bool) fingerprint {
 		defer func() { found.isUnreadable = found.isUnreadable || recover() != nil }()
 		w := walker{mayReadMaps: mayReadMaps}
 		shape := w.hash(value)
-		return fingerprint{shape: shape, entries: w.entries, hasEntries: mayReadMaps, local: w.local, isUnreadable: w.visits > walkLimit}
+		if w.visits > walkLimit {
+			// Where the walk was cut short depends on the order of maps.
+			return fingerprint{isUnreadable: true}
+		}
+		return fingerprint{shape: shape, entries: w.entries, hasEntries: mayReadMaps, local: w.local}
 	}
 }
 
