@@ -25,16 +25,18 @@ pub fn forced_pooling() -> Option<bool> {
     }
 }
 
+type Kills = Vec<(Task, KillClaim)>;
+
 /// Claims that are confirmed together.
 enum Group {
-    Kills(Vec<(Task, KillClaim)>),
+    Kills(Kills),
     Survivors(Vec<(Task, SurvivorClaim)>),
 }
 
 #[derive(Default)]
 struct Waiting {
     /// By [`KillClaim::pool`], each with how long its repeats take.
-    kills: BTreeMap<Option<TestId>, (Vec<(Task, KillClaim)>, Duration)>,
+    kills: BTreeMap<Option<TestId>, (Kills, Duration)>,
     survivors: Vec<(Task, SurvivorClaim)>,
 }
 
@@ -82,7 +84,7 @@ impl Batch<'_> {
         forced_pooling().is_none() && judge::are_quicker_alone(baseline, mutants, rounds, jobs, processes)
     }
 
-    async fn confirm_kills(&self, waiting: Vec<(Task, KillClaim)>) -> Result<()> {
+    async fn confirm_kills(&self, waiting: Kills) -> Result<()> {
         let (suite, (tasks, claims)) = (&self.probed.suite, waiting.into_iter().unzip());
         let mut pool = KillPool::new(claims);
         while let Some(request) = pool.next_run(&suite.baseline) {
