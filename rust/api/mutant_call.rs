@@ -9,7 +9,7 @@ use super::targets::{OwnBuild, Targets, build_within};
 use crate::compile::Built;
 use crate::error::{Code, Result};
 use crate::instrument::Effects;
-use crate::judge::{self, Finding, Mutants, RunRequest, excerpt};
+use crate::judge::{self, Finding, Mutants, RunRequest, Sharing, excerpt};
 use crate::runner::{Ending, RunResult};
 use crate::session::{CallOptions, Form, Subject, Suite, TestBinary, verdict_of};
 use crate::verdict::{Outcome, Verdict};
@@ -86,7 +86,7 @@ impl<'a> MutantCall<'a> {
         let request = RunRequest::new("to see whether guards upset the tests", Mutants::None, None);
         let subject = Subject { mutant: None, form: Form::Built(original), edits: &[] };
         let suite = self.targets.suite(binary, false, options);
-        Ok(suite.run(&RunRequest { is_reusable: true, ..request }, subject, &mut None).await?.passed())
+        Ok(suite.run(&RunRequest { sharing: Sharing::Any, ..request }, subject, &mut None).await?.passed())
     }
 
     /// Gives the binary, or the verdict on a build that made none.

@@ -172,8 +172,9 @@ impl KillPool {
                 .map(|hit| hit.slot())
                 .filter(|slot| !baseline.in_background.contains(slot));
             let entered: BTreeSet<u32> = slots.filter(|slot| baseline.functions.contains_key(slot)).collect();
-            // A test that fills a cache has less to do the next time.
-            let may_do_less = baseline.tests[test].varies || baseline.tests[test].changes_state();
+            // A test that fills a cache has less to do the next time, and a parallel one was credited with others' work.
+            let known = &baseline.tests[test];
+            let may_do_less = known.varies || known.changes_state() || known.is_parallel;
             if may_do_less { entered.is_subset(&usual) } else { entered == usual }
         };
         // Failures wait for a control that passes, and then for one that also takes the usual way.

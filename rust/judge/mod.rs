@@ -65,6 +65,15 @@ pub enum Mutants {
     InTurn(Vec<Repeat>),
 }
 
+/// Which run of the same tests with no mutant will do, though it was made for another mutant.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Sharing {
+    None,
+    /// One that has yet to end.
+    UnderWay,
+    Any,
+}
+
 #[derive(Clone, Debug, PartialEq)]
 pub struct RunRequest {
     /// For the log.
@@ -78,8 +87,7 @@ pub struct RunRequest {
     pub is_exclusive: bool,
     /// If the last run had the services to itself, nothing may come between it and this one.
     pub follows_at_once: bool,
-    /// Any run of these tests with no mutant will do, even one that was made for another mutant.
-    pub is_reusable: bool,
+    pub sharing: Sharing,
     /// The hook notes what each test leaves in shared state.
     pub takes_fingerprints: bool,
     /// If it seems to run away, it is stopped long before its budget is spent. That shows nothing for sure.
@@ -96,7 +104,7 @@ impl RunRequest {
             with_flaky: None,
             is_exclusive: false,
             follows_at_once: false,
-            is_reusable: false,
+            sharing: Sharing::None,
             takes_fingerprints: false,
             is_tentative: false,
         }

@@ -15,7 +15,7 @@ use super::text_pools::TextPools;
 use crate::baseline::{Baseline, Health, TestSet, Trouble};
 use crate::error::{Code, Error, Result, Warning};
 use crate::event::{Event, Events};
-use crate::judge::{Candidate, Finding, Guard, Judge, Knowledge, Mutants, RunRequest, Step};
+use crate::judge::{Candidate, Finding, Guard, Judge, Knowledge, Mutants, RunRequest, Sharing, Step};
 use crate::process::Environment;
 use crate::record::SlotRanges;
 use crate::runner::{Budget, EditedFile, Extras, ProcessSpec, RunResult, Turn};
@@ -36,6 +36,8 @@ pub struct CallOptions {
     pub on_writes: OnWrites,
 }
 
+/// The epoch, and the parts of a request.
+type RunKey = (u32, Sharing, Option<TestSet>);
 type SharedRun = Rc<OnceCell<Rc<RunResult>>>;
 
 pub struct Suite {
@@ -48,8 +50,8 @@ pub struct Suite {
     budget: Budget,
     /// The slots that its processes can touch.
     pub(super) ranges: SlotRanges,
-    /// Runs with no mutant that any mutant may use, by the epoch and the tests.
-    reusable: RefCell<HashMap<(u32, Option<TestSet>), SharedRun>>,
+    /// Runs with no mutant that any mutant may use.
+    reusable: RefCell<HashMap<RunKey, SharedRun>>,
     events: Events,
     /// How many of the health's troubles the user has been told of.
     troubles_told: Cell<usize>,
@@ -197,12 +199,22 @@ impl Suite {
         turn: &mut Option<Turn>,
     ) -> Result<Rc<RunResult>> {
         turn.take_if(|turn| !request.follows_at_once || !turn.is_exclusive());
-        if !request.is_reusable {
+        // Where processes take turns, a control and the run after it must have the same one.
+        if request.sharing == Sharing::None
+            || request.sharing == Sharing::UnderWay && self.health.borrow().runs_one_at_a_time
+        {
             return self.run_in_turn(request, subject, turn).await;
         }
-        let shared =
-            self.reusable.borrow_mut().entry((self.epoch(), request.tests.clone())).or_default().clone();
-        shared.get_or_try_init(|| self.run_in_turn(request, subject, turn)).await.cloned()
+        let key = (self.epoch(), request.sharing, request.tests.clone());
+        let shared = self.reusable.borrow_mut().entry(key.clone()).or_default().clone();
+        let run = async || {
+            let result = self.run_in_turn(request, subject, turn).await;
+            if request.sharing == Sharing::UnderWay {
+                self.reusable.borrow_mut().remove(&key);
+            }
+            result
+        };
+        shared.get_or_try_init(run).await.cloned()
     }
 
     /// Takes a turn if it is given none.

@@ -4,12 +4,12 @@ use std::rc::Rc;
 
 use super::{Judge, State, passes_in_part};
 use crate::baseline::{Reach, TestId, TestSet};
-use crate::judge::{Claim, KillClaim, Knowledge, Mutants, RunRequest, Step, SurvivorClaim, plan};
+use crate::judge::{Claim, KillClaim, Knowledge, Mutants, RunRequest, Sharing, Step, SurvivorClaim, plan};
 use crate::runner::{Ending, RunResult};
 
 fn control_apart(why: &'static str, tests: TestSet) -> RunRequest {
     RunRequest {
-        is_reusable: true,
+        sharing: Sharing::Any,
         takes_fingerprints: true,
         ..RunRequest::new(why, Mutants::None, Some(tests))
     }
@@ -211,8 +211,11 @@ impl Judge {
     }
 
     pub(super) fn kill_claim(&self, failure: &RunResult, known: &Knowledge) -> Option<KillClaim> {
-        // A repeat can recover from a panic, but not from a fatal error or from being stopped.
-        let can_be_repeated = failure.ending == Ending::Failed && !failure.output.contains("fatal error: ");
+        // A repeat can recover from a panic in the test's own goroutine, which names the test as failed. It cannot
+        // recover from one elsewhere, from an exit, from a fatal error or from being stopped.
+        let can_be_repeated = failure.ending == Ending::Failed
+            && !failure.failed_tests().is_empty()
+            && !failure.output.contains("fatal error: ");
         if !self.candidate.may_pool || !can_be_repeated {
             return None;
         }

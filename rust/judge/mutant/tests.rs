@@ -165,6 +165,14 @@ fn a_killer_that_changes_state_must_also_fail_after_the_tests_that_change_the_sa
 }
 
 #[test]
+fn a_failure_that_would_end_a_pool_s_process_joins_none() {
+    let mut crash = fails(&["Killer"]);
+    crash.log.tests[0].status = crate::record::Status::Unfinished;
+    let events = [Run("mutant: Killer", crash), Run("control: Killer", passes(&["Killer"]))];
+    assert_eq!(Script::new(Effects::empty()).play(events), "mutant: all");
+}
+
+#[test]
 fn no_kill_is_pooled_where_no_fingerprints_were_taken() {
     let mut probe = timed_run(&SUITE, &["Killer"]);
     probe.log.on_fingerprints = None;

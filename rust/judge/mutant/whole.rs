@@ -7,9 +7,18 @@ use crate::baseline::TestId;
 use crate::judge::detection::{ran_out_of_memory, verdict};
 use crate::judge::failure::{Checked, FailureCheck};
 use crate::judge::proof::{self, ProofNeeded};
-use crate::judge::{Claim, Finding, KillClaim, Knowledge, Mutants, RunRequest, Step, plan};
+use crate::judge::{Claim, Finding, KillClaim, Knowledge, Mutants, RunRequest, Sharing, Step, plan};
 use crate::runner::RunResult;
 use crate::verdict::Outcome;
+
+/// Where processes leave nothing behind, only the machine's load can have changed, which is the same for all.
+fn control_of(test: TestId, known: &Knowledge) -> RunRequest {
+    let sharing = if known.baseline.is_contained { Sharing::UnderWay } else { Sharing::None };
+    RunRequest {
+        sharing,
+        ..RunRequest::new("to see that its killer passes with no mutant", Mutants::None, Some([test].into()))
+    }
+}
 
 impl Judge {
     /// Has the whole suite run with only this mutant. A control of its likely killer comes first, where
@@ -19,11 +28,7 @@ impl Judge {
             Some((test, failure)) if self.proof_needed(failure, known) == ProofNeeded::Control => {
                 let test = self.part_to_repeat(*test, known);
                 self.state = State::ControlAheadOfWhole(test);
-                Step::Run(RunRequest::new(
-                    "to see that its killer passes with no mutant",
-                    Mutants::None,
-                    Some([test].into()),
-                ))
+                Step::Run(control_of(test, known))
             }
             partial => self.run_whole(partial.as_ref().map(|(test, _)| self.part_to_repeat(*test, known))),
         }
@@ -116,11 +121,7 @@ impl Judge {
         }) {
             Some(test) => {
                 self.state = State::RepeatingApart { test, failure, has_passed: false };
-                Step::Run(RunRequest::new(
-                    "to see that its killer passes with no mutant",
-                    Mutants::None,
-                    Some([test].into()),
-                ))
+                Step::Run(control_of(test, known))
             }
             None => self.check_in_full(failure, known),
         }
