@@ -57,6 +57,7 @@ pub struct Baseline {
     pub in_tests: Duration,
     pub startup: Duration,
     steps: u64,
+    steps_at_startup: u64,
     /// What the fingerprints after one test take.
     pub on_a_fingerprint: Duration,
     /// All that its processes leave behind goes with them, so none can disturb another but by taking the CPU.
@@ -104,6 +105,7 @@ impl Baseline {
                 runs == self.tests.top_level().count() && !result.output.contains("-test.shuffle ");
             (self.usage, self.steps, self.has_passed) = (usage, log.steps, true);
             (self.in_tests, self.startup) = (log.in_tests, startup);
+            self.steps_at_startup = log.steps_at_startup;
             self.on_a_fingerprint = log.on_fingerprints.unwrap_or_default() / runs.max(1) as u32;
         }
         (self.in_tests, self.startup) = (self.in_tests.min(log.in_tests), self.startup.min(startup));
@@ -192,14 +194,17 @@ impl Baseline {
         let has_specs = |test: &Test| test.subtests.iter().any(|&id| self.tests[id].kind == TestKind::Spec);
         let outer = self.tests.iter().map(|(_, test)| test).filter(|test| test.kind != TestKind::Subtest);
         let apart: Vec<&Test> = outer.filter(|test| !test.is_parallel && !has_specs(test)).collect();
-        // Parallel tests, and a Ginkgo suite's own set-up, can run under the name of any other test.
+        // Parallel tests run at the same time as each other, so they share a budget, with all set-up and tear-down.
         let all: Duration = self.tests.top_level().map(|(_, test)| test.duration).sum();
         let common = cost(
             self.startup + all.saturating_sub(apart.iter().map(|test| test.duration).sum()),
             self.steps.saturating_sub(apart.iter().map(|test| test.steps).sum()),
         );
-        let by_test =
-            apart.into_iter().map(|test| (test.name_hash(), cost(test.duration, test.steps))).collect();
+        let extra = cost(self.startup, self.steps_at_startup).moved_into_a_test();
+        let by_test = apart
+            .into_iter()
+            .map(|test| (test.name_hash(), cost(test.duration, test.steps) + extra))
+            .collect();
         Budget::new(settings, &self.usage, common, by_test)
     }
 }

@@ -100,6 +100,8 @@ pub struct Log {
     /// The time that went on fingerprints, if they were taken.
     pub on_fingerprints: Option<Duration>,
     pub steps: u64,
+    /// Those before the first test.
+    pub steps_at_startup: u64,
     /// The log filled up.
     pub truncated: bool,
 }

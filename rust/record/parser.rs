@@ -80,6 +80,9 @@ impl Parser {
             (BEGIN, &[parent, kind, ref name @ ..]) => {
                 let parent = if parent == 0 { None } else { Some(self.position(parent)?) };
                 let (name, kind) = (text(name)?, *KINDS.get(kind as usize)?);
+                if self.log.tests.is_empty() {
+                    self.log.steps_at_startup = self.stamp.1;
+                }
                 self.log.tests.push(LoggedTest { name, parent, kind, ..LoggedTest::default() });
                 self.running_subtests.push(0);
                 self.start(self.log.tests.len() - 1);

@@ -63,6 +63,14 @@ pub struct Cost {
     pub steps: u64,
 }
 
+impl Cost {
+    /// What each test is allowed on top of its own cost, given that of the start-up. A mutant may move the work
+    /// of an initialiser into a test, which does not multiply it.
+    pub fn moved_into_a_test(self) -> Self {
+        Self { steps: self.steps * SPIN_FACTOR / STEP_FACTOR, ..self }
+    }
+}
+
 impl Add for Cost {
     type Output = Self;
 
@@ -192,16 +200,12 @@ impl<'a> Watchdog<'a> {
             (self.begun, self.before) = (begun, Cost { cpu: usage.cpu, idle: usage.idle, steps });
             (self.since, self.firings_before) = (usage.wall, firings);
         }
-        let expected = match (progress, budget.by_test.get(&test)) {
-            // A mutant may move the work of an initialiser into a test, which does not multiply it.
-            (Some(_), Some(&own)) => {
-                own + Cost { steps: budget.common.steps * SPIN_FACTOR / STEP_FACTOR, ..budget.common }
-            }
-            (Some(_), None) => budget.common,
-            (None, _) => budget.whole,
+        let expected = match progress {
+            Some(_) => budget.by_test.get(&test).copied().unwrap_or(budget.common),
+            None => budget.whole,
         };
-        let own = budget.by_test.get(&test).copied().unwrap_or(expected);
-        self.wants_steps = usage.wall - self.since + LONGEST_INTERVAL > own.cpu + own.idle;
+        self.wants_steps = usage.wall - self.since + LONGEST_INTERVAL > expected.cpu + expected.idle
+            || !budget.by_test.contains_key(&test);
         let (cpu, idle) = (usage.cpu - self.before.cpu, usage.idle - self.before.idle);
         let steps = steps.saturating_sub(self.before.steps);
         let turns = steps.max(firings.saturating_sub(self.firings_before).saturating_sub(USUAL_FIRINGS));
