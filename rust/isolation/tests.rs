@@ -197,6 +197,11 @@ async fn own_networks_share_no_port_and_notice_a_call_to_the_machines_server() {
     let (address, sandbox) = (server.local_addr().unwrap(), &mut machine.sandbox(0));
     let port = address.port();
     assert_eq!(machine.run(sandbox, &format!("./try listen={port} unix=$HOME/socket")).await.0, "true true");
+    for (name, is_shared) in [("socket", true), ("nothing", false)] {
+        let (_, occupied) =
+            machine.start(sandbox, Level::OwnNetwork, false, &format!("./try unix=$HOME/{name}")).await;
+        assert_eq!(occupied.finish(None).shares_a_socket, is_shared);
+    }
     for (port, outside) in [(free_port(), None), (port, Some(address))] {
         let (output, occupied) =
             machine.start(sandbox, Level::OwnNetwork, false, &format!("./try dial={port}")).await;

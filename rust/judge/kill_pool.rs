@@ -342,6 +342,13 @@ mod tests {
     }
 
     #[test]
+    fn a_failure_of_the_whole_suite_is_not_put_in_doubt_by_another_mutant_s_pass() {
+        let claims = vec![KillClaim { has_failed_in_order: true, ..claim(1, 0) }, claim(2, 0), claim(3, 0)];
+        let behave = |slot, _| if slot == Some(2) { (Status::Passed, true) } else { usually(slot) };
+        assert_eq!(confirm_claims(claims, behave).0, [1]);
+    }
+
+    #[test]
     fn a_control_that_takes_another_way_than_in_the_baseline_confirms_nothing() {
         let mut baseline = baseline(&[("A", 1)], &[]);
         baseline.functions = std::rc::Rc::new([(7, Default::default())].into());

@@ -290,7 +290,17 @@ mod tests {
         fails: impl Fn(&[u32]) -> bool,
         takes_effect: impl Fn(u32, &[u32]) -> bool,
     ) -> (Vec<u32>, usize) {
-        let baseline = baseline(&TESTS.map(|name| (name, 1)), &[]);
+        confirm_beside(1, infects, fails, takes_effect)
+    }
+
+    /// The last test takes `slow_ms`. If that is long, the others are cheap enough to run for one survivor.
+    fn confirm_beside(
+        slow_ms: u64,
+        infects: &[usize],
+        fails: impl Fn(&[u32]) -> bool,
+        takes_effect: impl Fn(u32, &[u32]) -> bool,
+    ) -> (Vec<u32>, usize) {
+        let baseline = baseline(&TESTS.map(|name| (name, if name == TESTS[4] { slow_ms } else { 1 })), &[]);
         let claim = |(slot, &test): (u32, &usize)| SurvivorClaim {
             guard: Guard { slot, function: Some(slot / 2) },
             passed: [test].into(),
@@ -346,6 +356,18 @@ mod tests {
             prop_assume!(infects[guilty as usize] != CHECKS);
             let is_noticed = |slots: &[u32]| slots.contains(&guilty) && slots.iter().all(|&slot| infects[slot as usize] != CHECKS);
             prop_assert!(confirm(&infects, is_noticed, |_, _| true).0.contains(&guilty));
+        }
+
+        #[test]
+        fn nor_is_what_a_cheap_test_notices(
+            infects in prop::collection::vec(0..TESTS.len(), 4..80),
+            guilty in any::<prop::sample::Index>(),
+        ) {
+            const CHEAP: usize = 3;
+            let guilty = guilty.index(infects.len()) as u32;
+            prop_assume!(infects[guilty as usize] != CHEAP);
+            let is_noticed = |slots: &[u32]| slots.contains(&guilty) && slots.iter().all(|&slot| infects[slot as usize] != CHEAP);
+            prop_assert!(confirm_beside(1000, &infects, is_noticed, |_, _| true).0.contains(&guilty));
         }
 
         #[test]

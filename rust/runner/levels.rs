@@ -64,6 +64,7 @@ impl Runner {
             && needs.is_settled
             && !needs.shares_a_socket
             && !isolation.has_named_writable()
+            && self.workspace.settings.reset.is_empty()
     }
 
     /// Runs a process in the isolation that its program needs, and finds that out if it is not known.

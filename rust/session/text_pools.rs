@@ -35,8 +35,11 @@ impl TextPools {
         let (mut progress, all) = (self.0.lock().await, &revision.catalog.mutants);
         while !progress.passed.contains(&mutant) {
             let is_read = |&other: &usize| suite.blind_spots.read_sources.contains(&all[other].path);
-            let mut open: Vec<usize> =
-                (0..all.len()).filter(|other| is_read(other) && !progress.passed.contains(other)).collect();
+            // A test may pass over a file that does not compile, and with it all the other edits.
+            let compiles = |&other: &usize| other == mutant || !revision.guards.may_not_compile(other);
+            let mut open: Vec<usize> = (0..all.len())
+                .filter(|other| is_read(other) && compiles(other) && !progress.passed.contains(other))
+                .collect();
             open.sort_by_key(|other| other.abs_diff(mutant));
             let mut pool: Vec<usize> = Vec::new();
             for other in open.into_iter().take(LARGEST_POOL >> (2 * progress.failures)) {
@@ -50,7 +53,8 @@ impl TextPools {
             let why = "to see that tests ignore the text of edits";
             let request = RunRequest::tentative(why, Mutants::Together(Vec::new()), None);
             let subject = Subject { edits: &edited_files(&pool, revision), ..Subject::GUARDS };
-            match suite.run(&request, subject, &mut None).await?.passed_in_full() {
+            let result = suite.run(&request, subject, &mut None).await?;
+            match result.passed_in_full() && !suite.baseline.skips_more_in(&result.log) {
                 true => progress.passed.extend(pool),
                 false => progress.failures += 1,
             }

@@ -66,6 +66,10 @@ fn disagreements(archive: &Archive, project: &mut Project) -> Vec<String> {
     for (mode, pools) in [("by default", None), ("with GO_MUTANTS_POOLS=always", Some("always"))] {
         let mut command = archive.run_command(project, "--cache off");
         command.env_remove("GO_MUTANTS_POOLS").envs(pools.map(|value| ("GO_MUTANTS_POOLS", value)));
+        // With no directory in which writes last, tests are ended sooner and controls are shared.
+        if pools.is_some() {
+            command.env_remove("GO_MUTANTS_WRITABLE");
+        }
         let run = finish(&mut command);
         let lines = match run.code {
             Some(0) => truths.disagreements(&run.document(), archive),

@@ -138,3 +138,16 @@ fn a_kill_names_its_ginkgo_spec() {
         ["all sums (two numbers) at m_test.go:13", "all has a second at m_test.go:15"]
     );
 }
+
+#[test]
+fn twins_share_their_runs() {
+    let source = "package m\n\nfunc Sign(n int) int {\n\tif n == 0 {\n\t\treturn 0\n\t}\n\treturn 1\n}\n";
+    let test =
+        "package m\nimport \"testing\"\nfunc TestSign(t *testing.T) { if Sign(0) != 0 { t.Fail() } }\n";
+    let project = Project::new(&[crate::support::GO_MOD, ("m.go", source), ("m_test.go", test)]);
+    let mut command =
+        project.command("run --json --report none --cache off --operator eq-to-neq,negate-condition");
+    let finished = finish(command.env("GO_MUTANTS_LOG", "debug"));
+    assert_eq!(finished.stderr.matches("with only this mutant").count(), 1, "{}", finished.stderr);
+    assert_eq!(column(&finished.document()["mutants"], "outcome"), ["killed"; 2]);
+}

@@ -71,3 +71,29 @@ func TestOnlyAnInterfaceThatReportsFailuresIsAskedAboutThem(t *testing.T) {
 		}
 	}
 }
+
+func TestATestIsAskedAfterEachRunOfChecksThatMoreWorkFollows(t *testing.T) {
+	skipIfShort(t)
+	const source = `package sample
+import "testing"
+func row(t *testing.T) int { t.Log("[row]"); return 0 }
+func TestStopsBeforeMoreWork(t *testing.T) { t.Fail(); row(t); if row(t) == 0 { row(t) } }
+func TestGoesOnWhileItPasses(t *testing.T) { row(t); _ = row(t) }
+func TestStillDefers(t *testing.T) { t.Fail(); defer row(t); _ = row(t) }
+func TestHelpersRunToTheirEnd(t *testing.T) { func(t *testing.T, _ int) int { t.Fail(); _ = row(t); return row(t) }(t, 0) }
+`
+	m := newModule(t, "1.16", map[string]string{"p.go": "package sample\nfunc F(a int) int { return a + 1 }\n", "p_test.go": source})
+	m.instrument(answer(t, m.request()), everyGuard)
+	m.write("_gomutants/orders.go", orders)
+	binary := filepath.Join(m.root, "sample.exe")
+	m.goCommand("test", "-vet=off", "-c", "-o", binary, ".")
+	for test, want := range map[string]int{
+		"TestStopsBeforeMoreWork": 1, "TestGoesOnWhileItPasses": 2, "TestStillDefers": 1, "TestHelpersRunToTheirEnd": 2,
+	} {
+		command := exec.Command(binary, "-test.v", "-test.run=^"+test+"$")
+		command.Dir, command.Env = m.root, append(os.Environ(), "STOPPING=2")
+		if output, _ := command.CombinedOutput(); strings.Count(string(output), "[row]") != want {
+			t.Errorf("%s should run %d rows:\n%s", test, want, output)
+		}
+	}
+}

@@ -108,17 +108,20 @@ func pauseClocks() (resume func()) {
 // another goroutine writes would crash the process.
 func isAlone() bool {
 	// The last test's goroutine is often about to return, which takes longer on a busy machine.
-	for turn := 0; turn < 8 && runtime.NumGoroutine() > 2; turn++ {
+	for turn := 0; turn < 8 && hasCompany(); turn++ {
 		runtime.Gosched()
 	}
-	for turn := 0; turn < 20 && wasAlone && runtime.NumGoroutine() > 2; turn++ {
+	for turn := 0; turn < 20 && wasAlone && hasCompany(); turn++ {
 		time.Sleep(100 * time.Microsecond)
 	}
-	wasAlone = runtime.NumGoroutine() <= 2
+	wasAlone = !hasCompany()
 	return wasAlone
 }
 
 var wasAlone = true
+
+// hasCompany leaves out the paused tests, which cannot go on before they have the mutex.
+func hasCompany() bool { return runtime.NumGoroutine() > 2+paused }
 
 func lookAtEnvironment(bool) (sum fingerprint) {
 	for _, entry := range os.Environ() {

@@ -21,6 +21,9 @@ type test struct {
 	// isRepeated is set for a part of a repeat.
 	isRepeated bool
 	hasPlace   bool
+	isPaused   bool
+	// beforePause is what a parallel test changed while it still ran by itself.
+	beforePause change
 	// skipsTearDown is set for a method of a testify suite that was left out before its set-up ran.
 	skipsTearDown bool
 }
@@ -34,6 +37,8 @@ const (
 var (
 	// running is keyed by the testing.common that a T or an F starts with.
 	running = map[unsafe.Pointer]*test{}
+	// paused counts the top-level tests among them that wait for the serial ones to end.
+	paused int
 	// root is the parent of the binary's own top-level tests.
 	root unsafe.Pointer
 )
@@ -128,14 +133,16 @@ func end(t testing.TB, self unsafe.Pointer) {
 	defer mutex.Unlock()
 	ended := running[self]
 	delete(running, self)
+	ended.setPaused(false)
 	if ended.isRepeated {
 		repeat.note(status)
 		return
 	}
 	if ended.id != 0 {
-		var state change
-		if len(running) == 0 && status&failed == 0 {
-			state = stateAfterTest()
+		state := ended.beforePause
+		if status&failed == 0 && (len(running) == paused || raceDetector && ended.top == ended) {
+			last := stateAfterTest()
+			state = change{state.values + last.values, state.pieces | last.pieces}
 		}
 		logEnd(ended.id, status, state, "")
 		if ended.top == ended {
@@ -195,7 +202,20 @@ func Pause(t *testing.T) {
 	mutex.Lock()
 	defer mutex.Unlock()
 	if begun := running[unsafe.Pointer(t)]; begun != nil && begun.id != 0 {
+		if len(running) == paused+1 {
+			begun.beforePause = stateAfterTest()
+		}
 		logMark(pauseEntry, begun.id)
+		begun.setPaused(begun.top == begun)
+	}
+}
+
+func (t *test) setPaused(isPaused bool) {
+	if t.isPaused {
+		paused--
+	}
+	if t.isPaused = isPaused; isPaused {
+		paused++
 	}
 }
 
@@ -208,6 +228,7 @@ func Resume(t *testing.T) {
 		return
 	}
 	if begun.top == begun {
+		begun.setPaused(false)
 		runRepeats(t.Name(), true)
 		endBudget()
 	}

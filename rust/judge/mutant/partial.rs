@@ -199,12 +199,13 @@ impl Judge {
             let is_after_all_serial = tests[killer].is_parallel && !tests[outer].is_parallel;
             outer < killer && !tests[outer].is_parallel || is_after_all_serial
         };
+        // A parallel test changes state before it pauses too. So do the killer's own subtests before the failure.
+        let is_last = tests.lineage(failed).any(|test| tests[test].is_parallel);
+        let may_change_first =
+            |&test: &TestId| test < failed || may_come_first(test) || is_last && tests.outer(test) == killer;
         let change_the_same = tests.changing_the_same_as(killer).flat_map(|test| tests.subtree(test));
-        let earlier: TestSet = self
-            .trusted_infecting(known)
-            .chain(change_the_same)
-            .filter(|&test| may_come_first(test))
-            .collect();
+        let infecting = self.trusted_infecting(known).filter(|&test| may_come_first(test));
+        let earlier: TestSet = infecting.chain(change_the_same.filter(may_change_first)).collect();
         let ran: TestSet = failure.log.tests.iter().filter_map(|test| tests.named(&test.name)).collect();
         (!earlier.is_subset(&ran))
             .then(|| earlier.into_iter().map(|test| tests.outer(test)).chain([killer]).collect())
