@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{TestId, TestSet};
 use crate::process::Usage;
+use crate::runner::Ending;
 
 /// A discovery that the user is told of.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -32,6 +33,12 @@ pub struct Health {
     pub fails_on_partial_run: bool,
     /// `TestMain` can succeed although a test failed, so a failure must not cut the run short.
     pub must_run_to_the_end: bool,
+    /// The process was seen to fail because a test did.
+    #[serde(skip)]
+    pub fails_with_a_test: bool,
+    /// The top-level tests that failed with no mutant in a process that several tries shared.
+    #[serde(skip)]
+    pub fail_in_shared_tries: TestSet,
     /// The tests that were seen to pass without the rest of the suite, and those that failed so with no mutant.
     #[serde(skip)]
     pub pass_apart: TestSet,
@@ -69,6 +76,11 @@ impl Health {
         if !std::mem::replace(&mut self.runs_one_at_a_time, true) {
             self.begin_epoch(Trouble::DisturbedByOthers(test.map(str::to_owned)));
         }
+    }
+
+    pub fn note_exit_after_a_failure(&mut self, ending: Ending) {
+        self.must_run_to_the_end |= ending == Ending::Passed;
+        self.fails_with_a_test |= ending == Ending::Failed;
     }
 
     pub fn note_no_longer_passes(&mut self) {

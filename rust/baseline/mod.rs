@@ -191,9 +191,11 @@ impl Baseline {
             idle: self.usage.idle.min(duration),
             steps,
         };
-        let has_specs = |test: &Test| test.subtests.iter().any(|&id| self.tests[id].kind == TestKind::Spec);
-        let outer = self.tests.iter().map(|(_, test)| test).filter(|test| test.kind != TestKind::Subtest);
-        let apart: Vec<&Test> = outer.filter(|test| !test.is_parallel && !has_specs(test)).collect();
+        let outer = self
+            .tests
+            .iter()
+            .filter(|&(id, test)| test.kind != TestKind::Subtest && !self.tests.runs_specs(id));
+        let apart: Vec<&Test> = outer.map(|(_, test)| test).filter(|test| !test.is_parallel).collect();
         // Parallel tests run at the same time as each other, so they share a budget, with all set-up and tear-down.
         let all: Duration = self.tests.top_level().map(|(_, test)| test.duration).sum();
         let common = cost(

@@ -170,6 +170,11 @@ impl TestTree {
         self.lineage(test).find(|&test| self.tests[test].kind != TestKind::Subtest).unwrap_or(test)
     }
 
+    /// Whether it is the test that starts Ginkgo.
+    pub fn runs_specs(&self, test: TestId) -> bool {
+        self.tests[test].subtests.iter().any(|&subtest| self.tests[subtest].kind == TestKind::Spec)
+    }
+
     /// The test and all below it.
     pub fn subtree(&self, test: TestId) -> Vec<TestId> {
         let (mut found, mut next) = (vec![test], 0);

@@ -38,10 +38,9 @@ impl KillClaim {
     pub fn new(slot: u32, failed: TestId, known: &Knowledge) -> Option<Self> {
         let (baseline, id) = (known.baseline, known.baseline.tests.outer(failed));
         let test = &baseline.tests[id];
-        let runs_specs = test.subtests.iter().any(|&subtest| baseline.tests[subtest].kind == TestKind::Spec);
         // Ginkgo runs once in a process, and refuses the flag that keeps parallel tests apart.
         let can_be_repeated = matches!(test.kind, TestKind::Test | TestKind::Spec)
-            && !runs_specs
+            && !baseline.tests.runs_specs(id)
             && !(test.is_parallel && baseline.has_specs());
         let is_on_from_the_start = baseline.reach(slot).is_none_or(|reach| reach.outside == Some(true));
         let is_healthy = !known.health.runs_one_at_a_time && !known.health.flaky.contains(&test.name);

@@ -9,6 +9,7 @@ mod kill_pool;
 mod mutant;
 mod plan;
 mod proof;
+mod shared_tries;
 mod survivor_pools;
 
 use std::rc::Rc;
@@ -22,6 +23,7 @@ pub use kill_pool::{KillClaim, KillPool};
 pub use mutant::{Candidate, Guard, Judge};
 pub use plan::{FEW_MUTANTS, are_quicker_alone, is_worth_pooling};
 pub use proof::effects_in;
+pub use shared_tries::{SharedTries, Tried, Try, group_tries};
 pub use survivor_pools::{SurvivorClaim, SurvivorPools};
 
 /// What is known of the tests of one binary.
@@ -63,6 +65,8 @@ pub enum Mutants {
     Together(Vec<u32>),
     /// One at a time, each in a repeat of its test.
     InTurn(Vec<Repeat>),
+    /// One at a time, each with tests of its own and without the rest of the suite.
+    EachAlone(Vec<Try>),
 }
 
 /// Which run of the same tests with no mutant will do, though it was made for another mutant.

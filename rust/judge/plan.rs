@@ -4,7 +4,9 @@
 use std::time::Duration;
 
 use super::Knowledge;
+use super::shared_tries::LONGEST_TRY;
 use crate::baseline::{Baseline, Reach, TestId, TestSet};
+use crate::record::TestKind;
 
 /// A test that takes less runs with all its subtests.
 const WORTH_DIVIDING: Duration = Duration::from_millis(2);
@@ -84,6 +86,31 @@ pub fn plan(known: &Knowledge, reach: &Reach, may_pool: bool, promise: impl Fn(T
         Some(nearly_whole) => Plan { groups: groups.drain(..nearly_whole).collect(), is_complete: false },
         None => Plan { groups, is_complete: is_complete && !is_quick_suite(baseline) },
     }
+}
+
+/// The first tests that a mutant infects, as far as they take less time than a process does to start.
+pub fn first_tests(known: &Knowledge, reach: &Reach) -> TestSet {
+    let (baseline, tests, health) = (known.baseline, &known.baseline.tests, &*known.health);
+    if reach.outside == Some(true) || health.must_run_to_the_end || health.runs_one_at_a_time {
+        return TestSet::new();
+    }
+    let chosen = with_those_that_change_the_same(Vec::from_iter(choose(known, reach).0), known);
+    let mut in_order = Vec::from_iter(chosen);
+    in_order.sort_by_key(|&test| tests[tests.top_of(test)].is_parallel);
+    let (mut spent, mut tops) = (Duration::ZERO, TestSet::new());
+    let fits = |&test: &TestId| {
+        let top = tests.top_of(test);
+        spent += tests[test].duration;
+        if tops.insert(top) && top != test {
+            spent += tests[top].own_duration;
+        }
+        let can_share = tests[top].kind == TestKind::Test
+            && !tests.runs_specs(top)
+            && !tests[top].may_change_anything()
+            && !health.fail_in_shared_tries.contains(&top);
+        can_share && spent <= baseline.startup && tops.len() <= LONGEST_TRY
+    };
+    in_order.into_iter().take_while(fits).collect()
 }
 
 /// A killer that changes state must fail after the earlier tests that change the same, so they may as well run at once.

@@ -40,7 +40,7 @@ use platform::Tree;
 pub use platform::suspend;
 pub use platform::{adopt_orphans, available_memory, end_strays};
 use usage::Meter;
-pub use usage::{Exit, LONGEST_INTERVAL, Usage};
+pub use usage::{Exit, SHORTEST_INTERVAL, Usage};
 #[cfg(target_os = "linux")]
 pub use vfork::{checked, in_child};
 

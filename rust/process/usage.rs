@@ -54,7 +54,8 @@ pub struct Meter {
 }
 
 /// Between two samples.
-pub const LONGEST_INTERVAL: Duration = Duration::from_millis(40);
+pub const SHORTEST_INTERVAL: Duration = Duration::from_millis(20);
+const LONGEST_INTERVAL: Duration = Duration::from_millis(40);
 const SUSPENSION: Duration = Duration::from_secs(2);
 
 impl Meter {
@@ -65,7 +66,7 @@ impl Meter {
 
     /// Most test processes are gone before their first sample.
     pub fn next_sample(&self) -> Instant {
-        self.sampled + (self.usage.wall / 8).clamp(Duration::from_millis(20), LONGEST_INTERVAL)
+        self.sampled + (self.usage.wall / 8).clamp(SHORTEST_INTERVAL, LONGEST_INTERVAL)
     }
 
     pub fn add(&mut self, sample: Sample) -> &Usage {

@@ -4,6 +4,7 @@ pub const SLOTS: u32 = 1 << 22;
 pub const MOST_RANGES: usize = 1 << 14;
 pub const MOST_NAMES: usize = 1 << 16;
 pub const MOST_REPEATS: usize = 1 << 12;
+pub const MOST_TRIED_TESTS: usize = 1 << 12;
 pub const LOG_WORDS: usize = 1 << 25;
 
 pub const STEPS: usize = 0;
@@ -23,13 +24,15 @@ pub const REPEAT_COUNT: usize = 60;
 pub const FINGERPRINT_TIME: usize = 64;
 pub const FIRINGS: usize = 72;
 pub const SETTINGS_LENGTH: usize = 80;
-pub const HEADER_USED: usize = 84;
+pub const TRY_COUNT: usize = 84;
+pub const HEADER_USED: usize = 88;
 
 pub const RANGES: usize = 4096;
 pub const ONLY: usize = RANGES + 8 * MOST_RANGES;
 pub const LEFT_OUT: usize = ONLY + 8 * MOST_NAMES;
 pub const REPEATS: usize = LEFT_OUT + 8 * MOST_NAMES;
-pub const SETTINGS: usize = REPEATS + 16 * MOST_REPEATS;
+pub const TRIES: usize = REPEATS + 16 * MOST_REPEATS;
+pub const SETTINGS: usize = TRIES + 16 * MOST_TRIED_TESTS;
 pub const ARMED: usize = SETTINGS + (1 << 16);
 pub const REACHED: usize = ARMED + SLOTS as usize;
 pub const INFECTED: usize = REACHED + SLOTS as usize;

@@ -80,6 +80,15 @@ pub struct LoggedRepeat {
     pub hits: Vec<Hit>,
 }
 
+/// Some tests that ran with one mutant or none, in a process that others share.
+#[derive(Debug, Default)]
+pub struct LoggedTry {
+    pub slot: Option<u32>,
+    pub log: Log,
+    /// `None` if the process ended in it.
+    pub has_passed: Option<bool>,
+}
+
 /// Unless the process was watched, a test's hits are only infections, and the functions that ran are
 /// known only for the process as a whole.
 #[derive(Debug, Default)]
@@ -87,6 +96,7 @@ pub struct Log {
     /// In the order in which they began. `-count` and `-cpu` repeat them.
     pub tests: Vec<LoggedTest>,
     pub repeats: Vec<LoggedRepeat>,
+    pub tries: Vec<LoggedTry>,
     /// Hits outside any test: in initialisers, `TestMain`, benchmarks or goroutines left running.
     pub outside: Vec<Hit>,
     /// Those of `outside` that came once a test had begun.

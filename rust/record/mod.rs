@@ -15,8 +15,8 @@ use camino::Utf8PathBuf;
 use memmap2::MmapMut;
 
 use crate::error::{OnPath, Result};
-pub use layout::{MOST_RANGES, MOST_REPEATS, SLOTS};
-pub use log::{Hit, Log, LoggedRepeat, LoggedTest, Status, TestKind};
+pub use layout::{MOST_RANGES, MOST_REPEATS, MOST_TRIED_TESTS, SLOTS};
+pub use log::{Hit, Log, LoggedRepeat, LoggedTest, LoggedTry, Status, TestKind};
 pub use orders::{NameHash, Orders, Repeat, SlotRanges, Stopping};
 
 pub struct Record {
@@ -71,10 +71,15 @@ impl Record {
         self.bytes[layout::SETTINGS..layout::ARMED][..settings.len()].copy_from_slice(settings.as_bytes());
         self.set_words(layout::SETTINGS_LENGTH, [settings.len() as u32]);
         self.set_words(layout::REPEAT_COUNT, [orders.repeats.len() as u32]);
-        for (repeat, at) in orders.repeats.iter().zip((layout::REPEATS..layout::SETTINGS).step_by(16)) {
+        for (repeat, at) in orders.repeats.iter().zip((layout::REPEATS..layout::TRIES).step_by(16)) {
             self.bytes[at..at + 8].copy_from_slice(&repeat.test.0.to_ne_bytes());
             let when = if repeat.is_parallel { layout::AFTER_PAUSE } else { 0 };
             self.set_words(at + 8, [repeat.slot.unwrap_or(SLOTS), repeat.stopping as u32 | when]);
+        }
+        self.set_words(layout::TRY_COUNT, [orders.tries.len() as u32]);
+        for (&(slot, test), at) in orders.tries.iter().zip((layout::TRIES..layout::SETTINGS).step_by(16)) {
+            self.bytes[at..at + 8].copy_from_slice(&test.0.to_ne_bytes());
+            self.set_words(at + 8, [slot]);
         }
     }
 

@@ -54,6 +54,8 @@ pub struct Orders {
     /// The tests, subtests and specs that skip themselves as they begin.
     pub left_out: Vec<NameHash>,
     pub repeats: Vec<Repeat>,
+    /// In place of the usual run, top-level tests to run with the mutant in a slot. Those of one mutant are neighbours.
+    pub tries: Vec<(u32, NameHash)>,
     pub stopping: Stopping,
     /// Flags to set as the first test begins, each `name=value` on one line.
     pub settings: Vec<String>,

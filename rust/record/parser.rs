@@ -2,7 +2,8 @@
 
 use std::time::Duration;
 
-use super::log::{Hit, Log, LoggedRepeat, LoggedTest, Status, TestKind};
+use super::layout::SLOTS;
+use super::log::{Hit, Log, LoggedRepeat, LoggedTest, LoggedTry, Status, TestKind};
 
 const BEGIN: u32 = 1;
 const END: u32 = 2;
@@ -16,6 +17,8 @@ const REPEAT: u32 = 9;
 const REPEAT_END: u32 = 10;
 const STOP: u32 = 11;
 const FAILURE: u32 = 12;
+const TRY: u32 = 13;
+const TRY_END: u32 = 14;
 
 const FAILED: u32 = 1;
 const SKIPPED: u32 = 2;
@@ -35,6 +38,8 @@ struct Parser {
     stamp: (u64, u64),
     is_repeating: bool,
     is_in_lone_test_main: bool,
+    /// Takes all entries while a try is under way.
+    of_try: Option<Box<Parser>>,
 }
 
 /// `unlogged` are the hits that were still in the record when the process ended.
@@ -47,14 +52,7 @@ pub fn parse(mut words: &[u32], unlogged: &[Hit]) -> Log {
     {
         words = after;
     }
-    parser.credit(unlogged.iter().copied());
-    let mut log = parser.log;
-    let of_repeats = log.repeats.iter_mut().map(|repeat| &mut repeat.hits);
-    for hits in log.tests.iter_mut().map(|test| &mut test.hits).chain(of_repeats).chain([&mut log.outside]) {
-        hits.sort_unstable();
-        hits.dedup();
-    }
-    log
+    parser.finish(unlogged)
 }
 
 /// A length, then that many bytes.
@@ -73,8 +71,27 @@ fn status(bits: u32) -> Status {
 }
 
 impl Parser {
+    fn finish(mut self, unlogged: &[Hit]) -> Log {
+        match self.of_try.take().zip(self.log.tries.last_mut()) {
+            Some((parser, unfinished)) => unfinished.log = parser.finish(unlogged),
+            None => self.credit(unlogged.iter().copied()),
+        }
+        let mut log = self.log;
+        let of_repeats = log.repeats.iter_mut().map(|repeat| &mut repeat.hits);
+        for hits in
+            log.tests.iter_mut().map(|test| &mut test.hits).chain(of_repeats).chain([&mut log.outside])
+        {
+            hits.sort_unstable();
+            hits.dedup();
+        }
+        log
+    }
+
     /// Gives `None` for an entry that makes no sense.
     fn entry(&mut self, kind: u32, body: &[u32]) -> Option<()> {
+        if let Some(parser) = self.of_try.as_mut().filter(|_| ![TRY, TRY_END].contains(&kind)) {
+            return parser.entry(kind, body);
+        }
         let body = if (BEGIN..=RESUME).contains(&kind) { self.advance(body)? } else { body };
         match (kind, body) {
             (BEGIN, &[parent, kind, ref name @ ..]) => {
@@ -115,6 +132,16 @@ impl Parser {
                 while let Some(test) = next.map(|position| &mut self.log.tests[position]) {
                     (test.status, next) = (Status::Failed, test.parent);
                 }
+            }
+            (TRY, &[slot]) => {
+                self.log
+                    .tries
+                    .push(LoggedTry { slot: (slot != SLOTS).then_some(slot), ..LoggedTry::default() });
+                self.of_try = Some(Box::default());
+            }
+            (TRY_END, &[bits]) => {
+                let ended = self.log.tries.last_mut()?;
+                (ended.log, ended.has_passed) = (self.of_try.take()?.finish(&[]), Some(bits & FAILED == 0));
             }
             (STOP, []) => self.log.stopped = true,
             _ => return None,
@@ -258,7 +285,7 @@ mod tests {
         #![proptest_config(crate::seeded())]
 
         #[test]
-        fn a_scribbled_log_still_gives_a_tree(words in prop::collection::vec(0u32..13, 0..200)) {
+        fn a_scribbled_log_still_gives_a_tree(words in prop::collection::vec(0u32..15, 0..200)) {
             let log = parse(&words, &[]);
             prop_assert!(log.tests.iter().enumerate().all(|(position, test)| test.parent < Some(position)));
         }

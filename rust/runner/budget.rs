@@ -7,7 +7,7 @@ use std::time::Duration;
 use bytesize::ByteSize;
 
 use crate::config::Settings;
-use crate::process::{LONGEST_INTERVAL, SleepsPast, Usage};
+use crate::process::{SHORTEST_INTERVAL, SleepsPast, Usage};
 use crate::record::{NameHash, Progress};
 
 const STEP_FACTOR: u64 = 1000;
@@ -204,8 +204,7 @@ impl<'a> Watchdog<'a> {
             Some(_) => budget.by_test.get(&test).copied().unwrap_or(budget.common),
             None => budget.whole,
         };
-        self.wants_steps = usage.wall - self.since + LONGEST_INTERVAL > expected.cpu + expected.idle
-            || !budget.by_test.contains_key(&test);
+        self.wants_steps = usage.wall - self.since + SHORTEST_INTERVAL > expected.cpu + expected.idle;
         let (cpu, idle) = (usage.cpu - self.before.cpu, usage.idle - self.before.idle);
         let steps = steps.saturating_sub(self.before.steps);
         let turns = steps.max(firings.saturating_sub(self.firings_before).saturating_sub(USUAL_FIRINGS));

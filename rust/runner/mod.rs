@@ -10,6 +10,7 @@ mod pool;
 mod result;
 mod spec;
 mod trees;
+mod tries;
 
 use std::cell::Cell;
 use std::collections::BTreeSet;
@@ -40,6 +41,7 @@ use pool::Pool;
 pub use result::{Ending, RunResult};
 pub use spec::{EditedFile, Extras, ProcessSpec, Program};
 use trees::{TreeUse, Trees};
+pub use tries::TryResult;
 
 /// How many processes may be alive for each job, when all but one of them only wait.
 const WORKERS_PER_JOB: usize = 32;

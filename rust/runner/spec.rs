@@ -99,7 +99,9 @@ pub struct ProcessSpec<'a> {
 impl ProcessSpec<'_> {
     /// In a guard, in its binary or in its tree.
     pub(super) fn has_mutant(&self) -> bool {
-        let switches_one_on = |orders: &Orders| !orders.active.is_empty() || !orders.repeats.is_empty();
+        let switches_one_on = |orders: &Orders| {
+            !orders.active.is_empty() || !orders.repeats.is_empty() || !orders.tries.is_empty()
+        };
         self.mutant.is_some() || !self.edits.is_empty() || self.orders.as_ref().is_some_and(switches_one_on)
     }
 }

@@ -34,15 +34,22 @@ pub(super) struct Task {
     pub(super) mutant: usize,
     /// The others that always behave as it does, and so get its answer.
     twins: Vec<usize>,
-    slot: u32,
-    judge: Judge,
-    epoch: u32,
-    spent: Duration,
-    pub(super) entered: Entered,
+    pub(super) slot: u32,
+    pub(super) judge: Judge,
+    /// That of the suite's health as its first run began.
+    pub(super) epoch: u32,
+    pub(super) runs: Runs,
     /// What an earlier run found, which holds again if its claim is confirmed.
     pub(super) recalled: Option<Answer>,
     /// Set once the tests that it infects have passed.
     survival_claim: Option<SurvivorClaim>,
+}
+
+/// What the runs with a mutant took, and what they entered.
+#[derive(Default)]
+pub(super) struct Runs {
+    spent: Duration,
+    pub(super) entered: Entered,
 }
 
 impl Task {
@@ -65,9 +72,12 @@ impl Batch<'_> {
         let to_run = self.with_twins(mutants.iter().filter_map(|&mutant| self.answer_or_recall(mutant)));
         let may_pool = forced_pooling()
             .unwrap_or_else(|| judge::is_worth_pooling(&self.probed.suite.baseline, to_run.len()));
-        let begun = stream::iter(to_run)
-            .map(|(mutant, recalled, twins)| self.begin(mutant, twins, recalled, may_pool))
-            .buffer_unordered(Runner::most_processes(&self.revision.workspace));
+        let tasks =
+            to_run.into_iter().map(|(mutant, recalled, twins)| self.task(mutant, twins, recalled, may_pool));
+        let begun = stream::iter(self.group(tasks.collect()))
+            .flat_map_unordered(Runner::most_processes(&self.revision.workspace), |group| {
+                self.begin_all(group)
+            });
         self.confirm_all(begun.try_filter_map(async |waiting| Ok(waiting))).await
     }
 
@@ -106,33 +116,30 @@ impl Batch<'_> {
         None
     }
 
-    async fn begin(
+    fn task(
         &self,
         mutant: usize,
         twins: Vec<usize>,
         recalled: Recalled,
         may_pool: bool,
-    ) -> Result<Option<(Task, Claim)>> {
-        let (suite, guard) = (&self.probed.suite, self.revision.guard_of(mutant));
+    ) -> (Task, Option<Claim>) {
+        let guard = self.revision.guard_of(mutant);
         let mut task = Task {
             mutant,
             twins,
             slot: guard.expect("it is reached").slot,
             judge: Judge::new(Candidate { guard, last_killer: recalled.last_killer, may_pool }),
-            epoch: suite.epoch(),
-            spent: Duration::ZERO,
-            entered: Entered::default(),
+            epoch: self.probed.suite.epoch(),
+            runs: Runs::default(),
             recalled: None,
             survival_claim: None,
         };
-        if let Some((claim, answer, entered)) = recalled.claim.filter(|_| may_pool) {
-            (task.recalled, task.entered) = (Some(answer), entered);
-            if let Claim::Survival(claim) = &claim {
-                task.survival_claim = Some(claim.clone());
-            }
-            return Ok(Some((task, claim)));
+        let Some((claim, answer, entered)) = recalled.claim.filter(|_| may_pool) else { return (task, None) };
+        (task.recalled, task.runs.entered) = (Some(answer), entered);
+        if let Claim::Survival(claim) = &claim {
+            task.survival_claim = Some(claim.clone());
         }
-        self.follow(task, |judge, known| judge.start(known)).await
+        (task, Some(claim))
     }
 
     /// Gives the task back if it waits for a pool.
@@ -145,13 +152,7 @@ impl Batch<'_> {
         let suite = &self.probed.suite;
         let subject = Subject { mutant: Some(task.mutant), form: Form::Guards(Some(task.slot)), edits: &[] };
         let step = suite.consult(|known| first(&mut task.judge, known));
-        let is_kept = self.probed.cache.is_some();
-        let note = |request: &RunRequest, result: &RunResult| {
-            task.spent += result.usage.wall;
-            if is_kept {
-                task.entered.add(request, result, &suite.baseline);
-            }
-        };
+        let note = |request: &RunRequest, result: &RunResult| self.note_run(&mut task.runs, request, result);
         match suite.follow(&mut task.judge, step, subject, note).await? {
             Step::Confirm(claim) => {
                 if let Claim::Survival(claim) = &claim {
@@ -162,19 +163,28 @@ impl Batch<'_> {
             Step::Done(Finding::Detected(failure))
                 if judge::effects_in(&failure, &suite.baseline).contains(Effects::COUNTS_ALLOCATIONS) =>
             {
-                self.finish(&task, Answer::NeedsBuild(task.spent.as_millis() as u64));
+                self.finish(&task, Answer::NeedsBuild(task.runs.spent.as_millis() as u64));
             }
-            Step::Done(finding) => self.finish(&task, Answer::new(self.revision, suite, finding, task.spent)),
+            Step::Done(finding) => {
+                self.finish(&task, Answer::new(self.revision, suite, finding, task.runs.spent))
+            }
             Step::Run(_) => unreachable!("the suite makes every run"),
         }
         Ok(None)
+    }
+
+    pub(super) fn note_run(&self, runs: &mut Runs, request: &RunRequest, result: &RunResult) {
+        runs.spent += result.usage.wall;
+        if self.probed.cache.is_some() {
+            runs.entered.add(request, result, &self.probed.suite.baseline);
+        }
     }
 
     pub(super) fn finish(&self, task: &Task, answer: Answer) {
         let is_worth_keeping = answer.is_repeatable() && task.epoch == self.probed.suite.epoch();
         for mutant in task.mutants() {
             if let Some(cache) = self.probed.verdicts(self.revision, mutant).filter(|_| is_worth_keeping) {
-                cache.keep(&answer, &task.entered, task.survival_claim.as_ref());
+                cache.keep(&answer, &task.runs.entered, task.survival_claim.as_ref());
             }
             (self.update)(
                 mutant,

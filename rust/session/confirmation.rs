@@ -129,7 +129,7 @@ impl Batch<'_> {
                 why_not,
                 "a pool has answered"
             );
-            task.entered.add_from_pool(confirmed.into_iter().flatten(), &self.probed.suite.baseline);
+            task.runs.entered.add_from_pool(confirmed.into_iter().flatten(), &self.probed.suite.baseline);
             match task.recalled.take() {
                 Some(answer) if is_confirmed => self.finish(&task, answer),
                 _ => drop(self.follow(task, |judge, known| judge.after_pool(why_not, known)).await?),

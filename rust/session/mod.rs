@@ -6,6 +6,7 @@ mod binary;
 mod blind_spots;
 mod confirmation;
 mod dispatch;
+mod first_tries;
 mod location;
 mod orders;
 mod places;

@@ -37,19 +37,29 @@ impl Suite {
     pub(super) fn orders(&self, request: &RunRequest, slot: Option<u32>) -> Orders {
         let (tests, none) = (&self.baseline.tests, TestSet::new());
         let chosen = request.tests.as_ref().unwrap_or(&none);
-        let tops: TestSet = chosen.iter().map(|&test| tests.top_of(test)).collect();
+        let names_of_tops = |chosen: &TestSet| {
+            let tops: TestSet = chosen.iter().map(|&test| tests.top_of(test)).collect();
+            tops.into_iter().map(|test| tests[test].name_hash())
+        };
         let upset = self.blind_spots.upset_by_guards.iter().map(|name| NameHash::of(name));
         let left_out = self.flaky_left_out(request).into_iter().chain(tests.siblings_of(chosen));
-        let (active, repeats) = match &request.mutants {
-            Mutants::None => Default::default(),
-            Mutants::Own => (Vec::from_iter(slot), Vec::new()),
-            Mutants::Together(slots) => (slots.clone(), Vec::new()),
-            Mutants::InTurn(repeats) => (Vec::new(), repeats.clone()),
-        };
+        let (mut active, mut repeats, mut tries) = (Vec::new(), Vec::new(), Vec::new());
+        match &request.mutants {
+            Mutants::None => {}
+            Mutants::Own => active.extend(slot),
+            Mutants::Together(slots) => active.extend(slots),
+            Mutants::InTurn(ordered) => repeats.extend(ordered),
+            Mutants::EachAlone(all) => {
+                tries.extend(
+                    all.iter().flat_map(|one| names_of_tops(&one.tests).map(|test| (one.slot, test))),
+                );
+            }
+        }
         Orders {
             active,
             repeats,
-            only: tops.into_iter().map(|test| tests[test].name_hash()).collect(),
+            tries,
+            only: names_of_tops(chosen).collect(),
             left_out: upset.chain(left_out.map(|test| tests[test].name_hash())).collect(),
             is_fingerprinting: request.takes_fingerprints,
             stopping: self.stopping(request),

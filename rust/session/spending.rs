@@ -23,7 +23,8 @@ pub fn cost(suite: &Suite, usage: &Usage, ran_alone: bool) -> Duration {
 }
 
 pub fn of(suite: &Suite, request: &RunRequest, subject: Subject<'_>, result: &RunResult) -> Spending {
-    let (usage, has_own_mutant) = (result.usage, request.mutants == Mutants::Own);
+    let (usage, has_own_mutant) =
+        (result.usage, matches!(request.mutants, Mutants::Own | Mutants::EachAlone(_)));
     let cause = if request.tests.is_some() { Cause::Tries } else { Cause::WholeSuite };
     let runaway = result.failing_test().filter(|_| matches!(result.ending, Ending::Stopped(_)));
     let mut parts = durations(suite, request, subject, result);

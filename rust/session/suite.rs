@@ -69,6 +69,10 @@ impl Suite {
         baseline.index_reach();
         let (startup, in_tests) = (baseline.startup, baseline.in_tests);
         debug!(suite = binary.name, ?startup, ?in_tests, cpu = ?baseline.usage.cpu, "has a baseline");
+        for (_, test) in baseline.tests.top_level() {
+            let (name, changes, effects) = (&test.name, test.state_changed, test.effects);
+            debug!(name, duration = ?test.duration, test.steps, test.is_parallel, changes, ?effects, "has a test");
+        }
         let ranges = match binary.program.may_start_programs {
             true => binary.guards.all_ranges.clone(),
             false => {
@@ -224,6 +228,18 @@ impl Suite {
         subject: Subject<'_>,
         turn: &mut Option<Turn>,
     ) -> Result<Rc<RunResult>> {
+        let result = self.run_process(request, subject, turn).await?;
+        self.events.emit(Event::Spent(super::spending::of(self, request, subject, &result)));
+        Ok(result.into())
+    }
+
+    /// Leaves it to the caller to say what the process cost.
+    pub(super) async fn run_process(
+        &self,
+        request: &RunRequest,
+        subject: Subject<'_>,
+        turn: &mut Option<Turn>,
+    ) -> Result<RunResult> {
         let (binary, has_mutant) = (&*self.binary, request.mutants != Mutants::None);
         // A build must not hold up those that wait for a turn, so it comes first.
         let (argv, orders) = match subject.form {
@@ -265,11 +281,10 @@ impl Suite {
         };
         let result = binary.runner.run(&spec, turn.insert(held)).await?;
         self.log(request, mutant, &result);
-        self.events.emit(Event::Spent(super::spending::of(self, request, subject, &result)));
         if spec.orders.is_some() && !result.guards_were_live && binary.has_hook {
             return Err(self.guards_were_dead(&result));
         }
-        Ok(result.into())
+        Ok(result)
     }
 
     fn budget_of_call(&self, has_mutant: bool) -> Budget {
@@ -288,6 +303,7 @@ impl Suite {
             Mutants::None => 0,
             Mutants::Own => 1,
             Mutants::Together(slots) => slots.len(),
+            Mutants::EachAlone(tries) => tries.len(),
             Mutants::InTurn(repeats) => repeats.iter().filter(|repeat| repeat.slot.is_some()).count(),
         };
         debug!(

@@ -58,8 +58,9 @@ type Header struct {
 	// Firings counts how often active guards ran while Counting was not zero. That shows a loop in a library.
 	Firings        uint64
 	SettingsLength uint32
+	TryCount       uint32
 
-	_ [4096 - 84]byte
+	_ [4096 - 88]byte
 }
 
 // Name is the 64-bit FNV-1a hash of a test's full name.
@@ -75,6 +76,13 @@ type Repeat struct {
 	Stopping uint32
 }
 
+// TriedTest asks for a run of a top-level test with a mutant. Neighbours with the same slot are one try.
+type TriedTest struct {
+	Test Name
+	Slot uint32
+	_    uint32
+}
+
 // Record is the mapped file. Reached and Infected only ever go from 0 to 1 in guards, so racing
 // stores lose nothing. An infected guard need not also mark itself reached.
 type Record struct {
@@ -86,6 +94,8 @@ type Record struct {
 	// LeftOut lists the tests, subtests and specs that skip themselves as they begin, sorted.
 	LeftOut [1 << 16]Name
 	Repeats [1 << 12]Repeat
+	// Tries take the place of the tests' usual run.
+	Tries [1 << 12]TriedTest
 	// Settings holds flags to set as the first test begins, each name=value on one line.
 	Settings [1 << 16]byte
 	Armed    [Slots]uint8

@@ -114,7 +114,7 @@ func stop() {
 	isStopped = true
 	logStop()
 	// This spares starting each test only to skip it. It takes effect once some test has failed.
-	if failFast := testingFlags.Lookup("test.failfast"); failFast != nil && !raceDetector {
+	if failFast := testingFlags.Lookup("test.failfast"); failFast != nil && !raceDetector && try == nil {
 		failFast.Value.Set("true")
 	}
 }

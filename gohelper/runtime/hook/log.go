@@ -34,6 +34,9 @@ const (
 	stopEntry
 	// failureEntry holds the ID of a test that has failed and is being ended.
 	failureEntry
+	// tryEntry holds the slot of a try that begins, and tryEndEntry its status. What lies between them is a log of its own.
+	tryEntry
+	tryEndEntry
 )
 
 // The kinds of test.
@@ -76,6 +79,8 @@ func logBegin(parent, kind uint32, name string) (id uint32) {
 func startBudget(test guard.Name) {
 	guard.Shared.Current = test
 	guard.Shared.Begun++
+	// The engine asks for steps only of a test that is overdue.
+	guard.Shared.Counting = guard.Shared.Watching
 }
 
 // endBudget hands over to the budget of all that is no serial test: parallel ones, set-up and tear-down.
@@ -118,6 +123,21 @@ func logRepeat(number int, test guard.Name) {
 func logRepeatEnd(status uint32) {
 	logAllHits()
 	write(repeatEndEntry, append(words[:0], status))
+}
+
+func logTry(slot uint32) {
+	logAllHits()
+	write(tryEntry, append(words[:0], slot))
+	lastID = 0
+}
+
+func logTryEnd(hasPassed bool) {
+	logAllHits()
+	status := uint32(failed)
+	if hasPassed {
+		status = 0
+	}
+	write(tryEndEntry, append(words[:0], status))
 }
 
 func logFailure(id uint32) { write(failureEntry, append(words[:0], id)) }

@@ -122,16 +122,19 @@ func (r *repeating) isOver() bool {
 	return r != nil && r.status&failed != 0 && stopping() != guard.RunToTheEnd
 }
 
-// Recover is deferred with the result of Begin. In a repeat it turns a panic into a failure, so that
-// the process can go on to the next mutant.
+// Recover is deferred with the result of Begin. In a repeat or a try it turns a panic into a failure, so
+// that the process can go on to the next mutant.
 func Recover(t testing.TB) {
 	if t == nil {
 		return
 	}
 	mutex.Lock()
-	isRepeating := repeat != nil
-	mutex.Unlock()
-	if isRepeating && recover() != nil {
+	defer mutex.Unlock()
+	if repeat == nil && try == nil {
+		return
+	}
+	if value := recover(); value != nil {
+		try.noteCrash(value)
 		t.FailNow()
 	}
 }

@@ -82,6 +82,7 @@ func begin(t testing.TB, place uint32, isSetUp bool) testing.TB {
 	if begun.top = begun; parent != nil {
 		begun.top = parent.top
 	} else if !begun.isRepeated && !isStopped {
+		runTries(t)
 		runRepeats(t.Name(), false)
 	}
 	isSkipped := isStopped || isLeftOut(t.Name()) || repeat.isOver()
@@ -148,6 +149,9 @@ func end(t testing.TB, self unsafe.Pointer) {
 		if ended.top == ended {
 			endBudget()
 		}
+	}
+	if status&failed != 0 && try != nil && ended.top == ended {
+		try.failures = append(try.failures, nameOf(ended.name))
 	}
 	if status&failed != 0 && stopping() != guard.RunToTheEnd {
 		stop()

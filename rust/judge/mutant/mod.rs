@@ -17,7 +17,7 @@ use std::rc::Rc;
 
 use super::failure::{Checked, FailureCheck};
 use super::plan::{self, Plan};
-use super::{Finding, Knowledge, Mutants, RunRequest, Step};
+use super::{Finding, Knowledge, Mutants, RunRequest, Step, Tried, Try};
 use crate::baseline::{Reach, TestId, TestSet};
 use crate::runner::RunResult;
 
@@ -99,10 +99,37 @@ impl Judge {
         Self { candidate, ..Self::default() }
     }
 
+    /// What it can try in a process that others share, before it starts.
+    pub fn first_try(&self, known: &Knowledge) -> Option<Try> {
+        let tests = plan::first_tests(known, self.reach(known).filter(|_| self.candidate.may_pool)?);
+        Some(Try { slot: self.slot()?, tests }).filter(|first| !first.tests.is_empty())
+    }
+
+    pub fn start_after(&mut self, first: &Try, tried: Tried, known: &mut Knowledge) -> Step {
+        self.make_plan(known);
+        match tried {
+            Tried::Failed(failure) => self.after_partial_failure(failure, known),
+            Tried::Stopped(result) => self.after_group(first.tests.clone(), result, known),
+            Tried::Passed | Tried::Unknown => {
+                let is_all = self.groups.front().is_some_and(|group| group.is_subset(&first.tests));
+                self.has_passed_some = matches!(tried, Tried::Passed) && is_all;
+                if self.has_passed_some && self.needs_whole.is_some() {
+                    self.groups.pop_front();
+                }
+                self.try_next_group(known)
+            }
+        }
+    }
+
     pub fn start(&mut self, known: &mut Knowledge) -> Step {
+        self.make_plan(known);
+        self.try_next_group(known)
+    }
+
+    fn make_plan(&mut self, known: &Knowledge) {
         *self = Self { restarts: self.restarts, ..Self::new(self.candidate) };
         let Some((guard, reach)) = self.candidate.guard.zip(self.reach(known)) else {
-            return self.run_whole(None);
+            return self.needs_whole_if(true, "no guard shows which tests it affects");
         };
         let promise = |test| match self.candidate.last_killer {
             Some(last) if known.baseline.tests.lineage(last).any(|outer| outer == test) => LAST_KILLER,
@@ -121,7 +148,6 @@ impl Judge {
         self.needs_whole_if(!self.candidate.may_pool, "there is no pool for it");
         self.needs_whole_if(reach.outside == Some(true), "it takes effect outside the tests");
         self.needs_whole_if(!is_complete, "little would be saved by leaving tests out");
-        self.try_next_group(known)
     }
 
     pub fn step(&mut self, result: Rc<RunResult>, known: &mut Knowledge) -> Step {

@@ -134,7 +134,7 @@ impl Judge {
         self.start(known)
     }
 
-    fn after_partial_failure(&mut self, failure: Rc<RunResult>, known: &mut Knowledge) -> Step {
+    pub(super) fn after_partial_failure(&mut self, failure: Rc<RunResult>, known: &mut Knowledge) -> Step {
         let Some(test) = known.baseline.failed_in(&failure).filter(|_| !failure.is_blameless(self.slot()))
         else {
             return self.run_whole(None);

@@ -1,0 +1,137 @@
+//! Looks for the killers of many mutants in one process.
+//!
+//! Most mutants fail one of the first tests that they infect, in less time than a process takes to start.
+//! So mutants that infect different tests take turns in one process, where no test meets two of them. A
+//! test that fails runs again with no mutant, to show that nothing left by the others was the cause:
+//!
+//! ```text
+//! TestA(1) TestA(none)   TestB(2) TestD(2) TestD(none)   TestC(3)   TestE(4) TestE(none) ...
+//! ```
+//!
+//! Such a failure is only a claim, as one in a process of its own is. A pass shows nothing.
+
+use std::collections::VecDeque;
+use std::rc::Rc;
+
+use fixedbitset::FixedBitSet;
+
+use super::{Knowledge, Mutants, RunRequest};
+use crate::baseline::{Baseline, TestSet};
+use crate::record::{MOST_TRIED_TESTS, Status};
+use crate::runner::{Ending, RunResult, TryResult};
+
+const LARGEST_GROUP: usize = 64;
+/// No try has more tests, so the record holds those of any group.
+pub const LONGEST_TRY: usize = MOST_TRIED_TESTS / LARGEST_GROUP;
+
+/// Some tests to run with the mutant in a slot.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Try {
+    pub slot: u32,
+    pub tests: TestSet,
+}
+
+#[derive(Clone, Default)]
+pub enum Tried {
+    /// The failing test then passed with no mutant.
+    Failed(Rc<RunResult>),
+    Stopped(Rc<RunResult>),
+    Passed,
+    #[default]
+    Unknown,
+}
+
+/// Groups the tries so that no two in a group have a top-level test in common, or change the same state.
+/// Gives their places, and keeps their order as far as it can.
+pub fn group_tries<'a>(tries: impl Iterator<Item = Option<&'a Try>>, baseline: &Baseline) -> Vec<Vec<usize>> {
+    let tests = &baseline.tests;
+    // For each test, and after those for each piece of state, the groups that use it.
+    let mut users = vec![FixedBitSet::new(); tests.len() + u64::BITS as usize];
+    let (mut groups, mut closed) = (Vec::<Vec<usize>>::new(), FixedBitSet::new());
+    for (place, one) in tries.enumerate() {
+        let tops = || one.iter().flat_map(|one| &one.tests).map(|&test| tests.top_of(test));
+        let changed = tops().fold(0, |changed, test| changed | tests[test].state_changed);
+        let pieces = (0..u64::BITS as usize).filter(|piece| changed >> piece & 1 != 0);
+        let used: Vec<usize> = tops().chain(pieces.map(|piece| tests.len() + piece)).collect();
+        let mut taken = closed.clone();
+        taken.grow(groups.len());
+        used.iter().for_each(|&one| taken.union_with(&users[one]));
+        let group = taken.zeroes().next().filter(|_| one.is_some()).unwrap_or(groups.len());
+        groups.resize_with(groups.len().max(group + 1), Vec::new);
+        groups[group].push(place);
+        used.iter().for_each(|&one| users[one].grow_and_insert(group));
+        if one.is_none() || groups[group].len() == LARGEST_GROUP {
+            closed.grow_and_insert(group);
+        }
+    }
+    groups
+}
+
+/// One group of tries. If a process ends early, another makes those that it did not begin.
+pub struct SharedTries {
+    open: VecDeque<Try>,
+    answers: Vec<Tried>,
+}
+
+impl SharedTries {
+    pub fn new(tries: Vec<Try>) -> Self {
+        Self { open: tries.into(), answers: Vec::new() }
+    }
+
+    /// A single try is left to its mutant's own process, which needs no control and goes on to further tests.
+    pub fn next_run(&self) -> Option<RunRequest> {
+        (self.open.len() > 1).then(|| {
+            let tests = self.open.iter().flat_map(|one| &one.tests).copied().collect();
+            let tries = Mutants::EachAlone(self.open.iter().cloned().collect());
+            RunRequest::tentative("to try the first tests of many mutants", tries, Some(tests))
+        })
+    }
+
+    pub fn step(&mut self, ending: Ending, results: Vec<TryResult>, known: &mut Knowledge) {
+        if results.is_empty() {
+            self.open.clear();
+        }
+        if results.iter().all(|one| one.is_finished) && results.iter().any(|one| !one.result.passed()) {
+            known.health.note_exit_after_a_failure(ending);
+        }
+        let mut results = results.into_iter().peekable();
+        while let Some(own) = results.next() {
+            if self.open.pop_front().is_none_or(|one| Some(one.slot) != own.slot) {
+                return self.open.clear();
+            }
+            let control = results.next_if(|next| next.slot.is_none());
+            self.answers.push(read(own, control, known));
+        }
+    }
+
+    /// One for each try in order, and more beyond those.
+    pub fn into_answers(self) -> impl Iterator<Item = Tried> {
+        self.answers.into_iter().chain(std::iter::repeat(Tried::Unknown))
+    }
+}
+
+fn read(own: TryResult, control: Option<TryResult>, known: &mut Knowledge) -> Tried {
+    let TryResult { slot, result, is_finished, has_all_output } = own;
+    if result.refused.is_some() || result.log.truncated || result.is_blameless(slot) {
+        return Tried::Unknown;
+    }
+    match (result.ending, control) {
+        (Ending::Passed, _) if is_finished => Tried::Passed,
+        (Ending::Stopped(_), _) if has_all_output => Tried::Stopped(result.into()),
+        (Ending::Failed, Some(control)) => {
+            let (failed, tests) = (result.failing_test(), &control.result.log.tests);
+            let has_passed = control.is_finished
+                && control.result.passed()
+                && tests.iter().any(|test| Some(&*test.name) == failed && test.status == Status::Passed);
+            if !has_passed {
+                known
+                    .health
+                    .fail_in_shared_tries
+                    .extend(failed.and_then(|name| known.baseline.tests.named(name)));
+            }
+            let counts = known.health.fails_with_a_test && !known.health.must_run_to_the_end;
+            if has_passed && has_all_output && counts { Tried::Failed(result.into()) } else { Tried::Unknown }
+        }
+        _ => Tried::Unknown,
+    }
+}
