@@ -111,6 +111,11 @@ impl Baseline {
         (self.in_tests, self.startup) = (self.in_tests.min(log.in_tests), self.startup.min(startup));
     }
 
+    /// How long a process takes that runs all the tests.
+    pub fn whole_run(&self) -> Duration {
+        self.startup + self.in_tests
+    }
+
     /// Call once all runs are in.
     pub fn index_reach(&mut self) {
         for hit in &self.outside {
@@ -129,6 +134,11 @@ impl Baseline {
 
     pub fn reach(&self, slot: u32) -> Option<&Reach> {
         self.reach.get(&slot)
+    }
+
+    /// Whether a mutant changes a value outside the tests, as in an initialiser.
+    pub fn infects_outside(&self, slot: u32) -> bool {
+        self.reach(slot).is_some_and(|reach| reach.outside == Some(true))
     }
 
     pub fn all_reach(&self) -> impl Iterator<Item = (u32, &Reach)> {

@@ -38,7 +38,7 @@ pub fn are_quicker_alone(
     jobs: usize,
     processes: usize,
 ) -> bool {
-    let (cpu, wall) = (baseline.usage.cpu, baseline.startup + baseline.in_tests);
+    let (cpu, wall) = (baseline.usage.cpu, baseline.whole_run());
     let alone = (cpu * mutants as u32 / jobs as u32).max(wall * mutants.div_ceil(processes) as u32);
     alone <= wall * rounds
 }

@@ -7,29 +7,28 @@
 //! One mutant can hide another. If `n++` became `n--`, a second mutant may undo that, or make the function
 //! that reports `n` return 0. So a survivor is confirmed only when all of this holds:
 //!
-//! - It has passed in two pools whose other members lie in different functions.
+//! - It has passed in two pools, and no other member of the one is in the other or is like a member of it. Two mutants
+//!   are alike if they lie in one function and infect one test, since they may then have the same effect.
 //! - It took effect there in every test in which it did by itself.
-//! - Each other test has passed in one of its pools without any other member taking effect in that test. Or,
-//!   if that test is cheap, it has passed with this mutant alone, together with the mutant's own tests.
+//! - Each other test has passed in one of its pools without any other member taking effect in that test. Or
+//!   it has passed with this mutant alone, together with the mutant's own tests.
 //!
 //! Whatever cannot be confirmed so is left to a run of its own.
 
 use std::collections::BTreeSet;
-use std::rc::Rc;
-use std::time::Duration;
 
 use fixedbitset::FixedBitSet;
 
+use super::packing::{self, Applicant};
+use super::plan::is_far_less;
 use super::{Guard, Mutants, PoolAnswer, QUICKER_ALONE, RunRequest};
-use crate::baseline::{Baseline, TestId, TestSet};
+use crate::baseline::{Baseline, TestSet};
 use crate::record::{Hit, Log};
 use crate::runner::RunResult;
 
 const LARGEST_POOL: usize = 16;
 /// A survivor that is still not confirmed after so many pools is cheaper by itself.
 const MOST_TRIES: u32 = 4;
-/// A survivor is offered to so many pools that are still filling, which keeps the work linear.
-const MOST_OFFERS: usize = 64;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct SurvivorClaim {
@@ -53,10 +52,10 @@ struct Member {
     affects: FixedBitSet,
     /// The tests that have yet to pass with no other mutant taking effect in them.
     unchecked: FixedBitSet,
-    /// The tests that would cost too much to run for it alone.
-    costly: Rc<FixedBitSet>,
-    /// The functions of the others in the first pool that it passed.
-    first_company: Option<BTreeSet<Option<u32>>>,
+    /// The members that it is like, itself among them.
+    alike: FixedBitSet,
+    /// Those that are like another member of the first pool that it passed.
+    like_first_company: Option<FixedBitSet>,
     has_second_pass: bool,
     tries: u32,
     /// What the pools that it passed entered beyond the baseline.
@@ -65,37 +64,39 @@ struct Member {
 }
 
 impl Member {
-    /// Pools have shown all that they need to, and only cheap tests are left.
-    fn needs_no_more_pools(&self) -> bool {
-        self.has_second_pass && self.unchecked.is_disjoint(&self.costly)
+    fn applicant(&self, member: usize) -> Applicant<'_> {
+        let Self { affects, unchecked, alike, like_first_company, .. } = self;
+        Applicant { member, affects, unchecked, alike, like_first_company: like_first_company.as_ref() }
     }
 
-    fn can_have_company_of(&self, other: &Self) -> bool {
-        let function = other.claim.guard.function;
-        function != self.claim.guard.function
-            && self.first_company.as_ref().is_none_or(|first| {
-                (self.has_second_pass || !first.contains(&function))
-                    && self.unchecked.intersection(&other.affects).all(|test| !self.costly[test])
-            })
+    /// The tests that it has to run by itself once its pools have passed.
+    fn left_to_run(&self) -> TestSet {
+        self.unchecked.ones().chain(self.claim.passed.iter().copied()).collect()
     }
 }
 
-/// All but the quickest tests, which together take a small part of a run.
-fn costly_tests(baseline: &Baseline) -> FixedBitSet {
-    let tests = &baseline.tests;
-    let mut outer: Vec<TestId> =
-        tests.iter().map(|(test, _)| test).filter(|&test| tests.outer(test) == test).collect();
-    outer.sort_by_key(|&test| tests[test].duration);
-    let mut spent = baseline.startup;
-    let is_cheap = |test: &TestId| {
-        spent += tests[*test].duration;
-        is_small_part(spent, baseline)
+/// For each claim, the places of those that it is like.
+fn find_alike(claims: &[SurvivorClaim], baseline: &Baseline) -> Vec<FixedBitSet> {
+    let outer_tests = |claim: &SurvivorClaim| {
+        let mut tests = FixedBitSet::with_capacity(baseline.tests.len());
+        tests.extend(claim.infected.iter().map(|&test| baseline.tests.outer(test)));
+        // It may then act in an initialiser or a flaky test, and so on any test.
+        if tests.is_clear() || baseline.infects_outside(claim.guard.slot) {
+            tests.insert_range(..);
+        }
+        tests
     };
-    tests.running_with(outer.into_iter().skip_while(is_cheap))
-}
-
-fn is_small_part(duration: Duration, baseline: &Baseline) -> bool {
-    duration < (baseline.startup + baseline.in_tests) / 5
+    let tests = Vec::from_iter(claims.iter().map(outer_tests));
+    let like = |one: usize| {
+        let is_alike = |&other: &usize| {
+            claims[one].guard.function == claims[other].guard.function
+                && !tests[one].is_disjoint(&tests[other])
+        };
+        let mut alike = FixedBitSet::with_capacity(claims.len());
+        alike.extend((0..claims.len()).filter(is_alike).chain([one]));
+        alike
+    };
+    (0..claims.len()).map(like).collect()
 }
 
 /// The members that are on together in one run.
@@ -110,78 +111,61 @@ pub struct SurvivorPools {
 
 impl SurvivorPools {
     pub fn new(claims: Vec<SurvivorClaim>, baseline: &Baseline) -> Self {
-        let functions: BTreeSet<_> = claims.iter().map(|claim| claim.guard.function).collect();
-        let (costly, mut all) =
-            (Rc::new(costly_tests(baseline)), FixedBitSet::with_capacity(baseline.tests.len()));
-        all.insert_range(..);
-        let all = Rc::new(all);
-        let member = |claim: SurvivorClaim| {
-            let can_run_again = is_small_part(baseline.tests.duration_of(&claim.passed), baseline);
+        let alike = find_alike(&claims, baseline);
+        let kinds: f32 = alike.iter().map(|alike| 1.0 / alike.count_ones(..) as f32).sum();
+        let member = |(claim, alike): (SurvivorClaim, FixedBitSet)| {
             let mut unchecked = baseline.tests.running_with(claim.passed.iter().copied());
             unchecked.toggle_range(..);
             let affects = baseline.tests.running_with(claim.infected.iter().copied());
-            let (first_company, unusual, answer) = Default::default();
+            let (like_first_company, unusual, answer) = Default::default();
             Member {
                 claim,
                 affects,
                 unchecked,
-                costly: if can_run_again { costly.clone() } else { all.clone() },
-                first_company,
+                alike,
+                like_first_company,
                 has_second_pass: false,
                 tries: 0,
                 unusual,
                 answer,
             }
         };
-        // With larger pools, too few functions would be left for each member's second one.
-        let size = (functions.len().isqrt() + 1).min(LARGEST_POOL);
-        Self { members: claims.into_iter().map(member).collect(), size, halves: Vec::new() }
+        // With larger pools, too few others would be left for each member's second one.
+        let size = (kinds.sqrt() as usize + 1).min(LARGEST_POOL);
+        Self { members: claims.into_iter().zip(alike).map(member).collect(), size, halves: Vec::new() }
     }
 
     /// The runs of the next round, which may be made in any order. There are none once every claim has its answer.
-    pub fn next_round(&mut self) -> Vec<(Pool, RunRequest)> {
+    pub fn next_round(&mut self, baseline: &Baseline) -> Vec<(Pool, RunRequest)> {
         let mut pools = std::mem::take(&mut self.halves);
         let taken: BTreeSet<usize> = pools.iter().flat_map(|pool| &pool.0).copied().collect();
         let mut open: Vec<usize> = (0..self.members.len())
             .filter(|member| self.members[*member].answer.is_none() && !taken.contains(member))
             .collect();
-        let checks: Vec<usize> =
-            open.extract_if(.., |&mut member| self.members[member].needs_no_more_pools()).collect();
-        // Mutants that affect the same tests leave each other's other tests undisturbed.
-        open.sort_by_cached_key(|&member| {
-            let Member { affects, costly, .. } = &self.members[member];
-            let count = affects.intersection_count(costly);
-            (
-                count.checked_ilog2(),
-                affects.intersection(costly).next(),
-                count,
-                affects.count_ones(..).checked_ilog2(),
-                affects.minimum(),
-            )
-        });
-        let mut filling: Vec<Pool> = Vec::new();
-        for member in open {
-            let fits = |pool: &Pool| {
-                let (one, mut others) =
-                    (&self.members[member], pool.0.iter().map(|&other| &self.members[other]));
-                others.all(|other| one.can_have_company_of(other) && other.can_have_company_of(one))
-            };
-            let at = (0..filling.len())
-                .rev()
-                .take(MOST_OFFERS)
-                .find(|&at| fits(&filling[at]))
-                .unwrap_or(filling.len());
-            if at == filling.len() {
-                filling.push(Pool(Vec::new()));
-            }
-            filling[at].0.push(member);
-            if filling[at].0.len() == self.size {
-                pools.push(filling.remove(at));
+        let mut checks = Vec::new();
+        for member in
+            open.extract_if(.., |&mut member| self.members[member].has_second_pass).collect::<Vec<_>>()
+        {
+            let tests = self.members[member].left_to_run();
+            match is_far_less(baseline.tests.duration_of(&tests), baseline.in_tests) {
+                true => checks.push((member, tests)),
+                false => {
+                    self.members[member].answer =
+                        Some(Err("other survivors took effect in most of its pools' tests"))
+                }
             }
         }
-        pools.append(&mut filling);
-        for lone in pools.extract_if(.., |pool| pool.0.len() == 1) {
-            self.members[lone.0[0]].answer = Some(Err("no other survivor could share a pool with it"));
+        let applicants = Vec::from_iter(open.iter().map(|&member| self.members[member].applicant(member)));
+        pools.extend(packing::pack(applicants, self.size, baseline).into_iter().map(Pool));
+        // Each member that has passed no pool needs another after this one.
+        let saves_nothing = |pool: &mut Pool| {
+            pool.0.len()
+                <= 1 + usize::from(
+                    pool.0.iter().all(|&member| self.members[member].like_first_company.is_none()),
+                )
+        };
+        for lone in pools.extract_if(.., saves_nothing).flat_map(|pool| pool.0).collect::<Vec<_>>() {
+            self.members[lone].answer = Some(Err("too few survivors could share a pool with it"));
         }
         let with_request = |pool: Pool| {
             let slots = pool.0.iter().map(|&member| self.members[member].claim.guard.slot).collect();
@@ -194,11 +178,10 @@ impl SurvivorPools {
                 ),
             )
         };
-        let check = |member: usize| {
-            let Member { claim, unchecked, .. } = &self.members[member];
-            let tests = Some(unchecked.ones().chain(claim.passed.iter().copied()).collect());
-            let why = "to run the cheap tests in which others may have hidden a survivor";
-            (Pool(vec![member]), RunRequest::tentative(why, Mutants::Together(vec![claim.guard.slot]), tests))
+        let check = |(member, tests): (usize, TestSet)| {
+            let own = Mutants::Together(vec![self.members[member].claim.guard.slot]);
+            let why = "to run the tests in which others may have hidden a survivor";
+            (Pool(vec![member]), RunRequest::tentative(why, own, Some(tests)))
         };
         pools.into_iter().map(with_request).chain(checks.into_iter().map(check)).collect()
     }
@@ -223,23 +206,24 @@ impl SurvivorPools {
         };
         let seen: Vec<FixedBitSet> = guards.iter().map(affected).collect();
         for (place, &member) in pool.iter().enumerate() {
+            let others = || (0..pool.len()).filter(|&other| other != place);
+            let mut like_company = FixedBitSet::new();
+            others().for_each(|other| like_company.union_with(&self.members[pool[other]].alike));
             let member = &mut self.members[member];
             member.tries += 1;
-            let others = || (0..pool.len()).filter(|&other| other != place);
             if member.claim.took_effect_again(log, baseline) {
                 let mut disturbed = FixedBitSet::with_capacity(tests.len());
                 others().for_each(|other| disturbed.union_with(&seen[other]));
                 member.unchecked.intersect_with(&disturbed);
-                let company: BTreeSet<_> = others().map(|other| guards[other].function).collect();
-                member.has_second_pass |=
-                    member.first_company.as_ref().is_some_and(|first| first.is_disjoint(&company));
-                member.first_company.get_or_insert(company);
+                let is_other_company = |first: &FixedBitSet| others().all(|other| !first[pool[other]]);
+                member.has_second_pass |= member.like_first_company.as_ref().is_some_and(is_other_company);
+                member.like_first_company.get_or_insert(like_company);
                 member.unusual.extend(&unusual);
             }
             member.affects.union_with(&seen[place]);
             if member.has_second_pass && member.unchecked.is_clear() {
                 member.answer = Some(Ok(std::mem::take(&mut member.unusual)));
-            } else if member.tries == MOST_TRIES && !member.needs_no_more_pools() {
+            } else if member.tries == MOST_TRIES && !member.has_second_pass {
                 member.answer = Some(Err("other survivors may have hidden it in its pools"));
             }
         }
@@ -250,18 +234,18 @@ impl SurvivorPools {
         let has_passed = result.passed_in_full() && !baseline.skips_more_in(&result.log);
         member.answer = Some(match has_passed && member.claim.took_effect_again(&result.log, baseline) {
             true => Ok(member.unusual.drain(..).chain(baseline.unusual_hits(&result.log)).collect()),
-            false => Err("the cheap tests did not pass as usual with it alone"),
+            false => Err("its last tests did not pass as usual with it alone"),
         });
     }
 
     pub fn open_claims(&self) -> usize {
-        self.members.iter().filter(|member| member.answer.is_none() && !member.needs_no_more_pools()).count()
+        self.members.iter().filter(|member| member.answer.is_none() && !member.has_second_pass).count()
     }
 
     /// Leaves to runs of their own the claims that would need another pool.
     pub fn give_up(&mut self) {
         self.halves.clear();
-        for member in self.members.iter_mut().filter(|member| !member.needs_no_more_pools()) {
+        for member in self.members.iter_mut().filter(|member| !member.has_second_pass) {
             member.answer.get_or_insert(QUICKER_ALONE);
         }
     }
@@ -308,7 +292,7 @@ mod tests {
         };
         let (mut pools, mut runs) =
             (SurvivorPools::new((0..).zip(infects).map(claim).collect(), &baseline), 0);
-        while let round = pools.next_round()
+        while let round = pools.next_round(&baseline)
             && !round.is_empty()
         {
             for (pool, request) in round {

@@ -104,7 +104,7 @@ impl Batch<'_> {
             if self.are_quicker_alone(pools.borrow().open_claims(), rounds_left) {
                 pools.borrow_mut().give_up();
             }
-            let round = pools.borrow_mut().next_round();
+            let round = pools.borrow_mut().next_round(&suite.baseline);
             if round.is_empty() {
                 break;
             }

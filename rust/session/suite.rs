@@ -69,10 +69,6 @@ impl Suite {
         baseline.index_reach();
         let (startup, in_tests) = (baseline.startup, baseline.in_tests);
         debug!(suite = binary.name, ?startup, ?in_tests, cpu = ?baseline.usage.cpu, "has a baseline");
-        for (_, test) in baseline.tests.top_level() {
-            let (name, changes, effects) = (&test.name, test.state_changed, test.effects);
-            debug!(name, duration = ?test.duration, test.steps, test.is_parallel, changes, ?effects, "has a test");
-        }
         let ranges = match binary.program.may_start_programs {
             true => binary.guards.all_ranges.clone(),
             false => {
