@@ -196,10 +196,9 @@ impl Baseline {
         // all the CPU time that it spent on further cores.
         let beyond_one_core = self.usage.cpu.saturating_sub(self.usage.wall.saturating_sub(self.usage.idle));
         let cpus = std::thread::available_parallelism().map_or(1, |cpus| cpus.get() as u32);
-        let cost = |duration: Duration, steps| Cost {
-            cpu: self.usage.cpu.min(duration * cpus).min(duration + beyond_one_core),
-            idle: self.usage.idle.min(duration),
-            steps,
+        let cost = |duration: Duration, steps| {
+            let cpu = self.usage.cpu.min(duration * cpus).min(duration + beyond_one_core);
+            Cost { cpu, own_cpu: cpu, idle: self.usage.idle.min(duration), steps }
         };
         let outer = self
             .tests

@@ -57,11 +57,11 @@ pub fn is_far_less(part: Duration, whole: Duration) -> bool {
 /// fails one test and hangs another is killed or timed out. `promise` ranks the slow ones.
 pub fn plan(known: &Knowledge, reach: &Reach, may_pool: bool, promise: impl Fn(TestId) -> u32) -> Plan {
     let (baseline, tests) = (known.baseline, &known.baseline.tests);
-    if reach.outside == Some(true)
-        || baseline.in_tests < WORTH_DIVIDING
-        || !may_pool && is_quick_suite(baseline)
-    {
+    if baseline.in_tests < WORTH_DIVIDING || !may_pool && is_quick_suite(baseline) {
         return Plan::default();
+    }
+    if reach.outside == Some(true) {
+        return plan_for_an_initialiser(known, reach).filter(|_| may_pool).unwrap_or_default();
     }
     let (chosen, is_complete) = choose(known, reach);
     let (quick, mut slow): (Vec<TestId>, Vec<TestId>) =
@@ -86,6 +86,17 @@ pub fn plan(known: &Knowledge, reach: &Reach, may_pool: bool, promise: impl Fn(T
         Some(nearly_whole) => Plan { groups: groups.drain(..nearly_whole).collect(), is_complete: false },
         None => Plan { groups, is_complete: is_complete && !is_quick_suite(baseline) },
     }
+}
+
+/// Any test may use what an initialiser made, so all run but the slow ones that the mutant does not infect.
+fn plan_for_an_initialiser(known: &Knowledge, reach: &Reach) -> Option<Plan> {
+    let (baseline, tests) = (known.baseline, &known.baseline.tests);
+    let infecting: TestSet = reach.infecting().map(|test| tests.top_of(test)).collect();
+    let chosen = tests.top_level().filter(|(id, test)| test.is_quick() || infecting.contains(id));
+    let chosen: TestSet = chosen.map(|(id, _)| id).collect();
+    let saves_most = baseline.startup + tests.duration_of(&chosen) < baseline.whole_run() / 4;
+    (saves_most && !chosen.is_empty() && chosen.is_disjoint(&known.health.fail_apart))
+        .then(|| Plan { groups: vec![chosen], is_complete: true })
 }
 
 /// The first tests that a mutant infects, as far as they take less time than a process does to start.

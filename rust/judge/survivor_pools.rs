@@ -43,6 +43,8 @@ impl SurvivorClaim {
         let outer =
             |tests: &TestSet| TestSet::from_iter(tests.iter().map(|&test| baseline.tests.outer(test)));
         outer(&self.infected).is_subset(&outer(&baseline.infected_in(log, self.guard.slot)))
+            && (!baseline.infects_outside(self.guard.slot)
+                || log.outside.contains(&Hit::new(self.guard.slot, true)))
     }
 }
 
@@ -199,7 +201,10 @@ impl SurvivorPools {
         let guards: Vec<Guard> = pool.iter().map(|&member| self.members[member].claim.guard).collect();
         let affected = |guard: &Guard| {
             let mut affected = tests.running_with(baseline.infected_in(log, guard.slot));
-            if log.outside.contains(&Hit::new(guard.slot, true)) {
+            // An initialiser that it was seen to infect leaves the usual state, as its tests do.
+            let unforeseen =
+                if baseline.infects_outside(guard.slot) { &log.after_first_test } else { &log.outside };
+            if unforeseen.contains(&Hit::new(guard.slot, true)) {
                 affected.insert_range(..);
             }
             affected

@@ -104,16 +104,19 @@ pub struct Census {
     marker: String,
     /// The CPU ticks of each member ever seen, by ID and start time.
     seen: HashMap<(i32, u64), u64>,
-    /// The tree's only process, if it was idle at the last sample.
+    /// The members at the last search, and how many samples have been taken.
+    known: Vec<(i32, u64)>,
+    samples: u32,
+    /// The tree's only known process, if it was idle at the last sample.
     sleeper: Option<i32>,
 }
 
 impl Census {
     pub fn new(leader: i32, marker: String) -> Self {
-        Self { leader, marker, seen: HashMap::new(), sleeper: None }
+        Self { leader, marker, seen: HashMap::new(), known: Vec::new(), samples: 0, sleeper: None }
     }
 
-    fn take(&mut self) -> Vec<Process> {
+    fn search(&self) -> Vec<Process> {
         let leaders = LEADERS.lock().unwrap().clone();
         let younger = younger_processes(|id| id == self.leader || !leaders.contains(&id));
         // An orphan that bears no sign of its tree cannot belong to one that started after it.
@@ -131,24 +134,45 @@ impl Census {
                     && marker_of(process.id)
                         .map_or_else(|| is_unclaimed(&process), |marker| marker == self.marker));
             if belongs {
-                let ticks = if TOOLCHAIN.contains(&process.name.as_str()) { 0 } else { process.cpu_ticks };
-                self.seen.insert((process.id, process.started), ticks);
                 members.push(process);
             }
         }
         members
     }
 
-    pub fn members(&mut self) -> Vec<i32> {
-        self.take().iter().map(|process| process.id).collect()
+    fn note(&mut self, members: &[Process]) {
+        self.known = members.iter().map(|process| (process.id, process.started)).collect();
+        for process in members {
+            let ticks = if TOOLCHAIN.contains(&process.name.as_str()) { 0 } else { process.cpu_ticks };
+            self.seen.insert((process.id, process.started), ticks);
+        }
     }
 
-    pub fn sample(&mut self) -> Sample {
-        let members = self.take();
+    pub fn members(&mut self) -> Vec<i32> {
+        let members = self.search();
+        self.note(&members);
+        members.iter().map(|process| process.id).collect()
+    }
+
+    /// A search reads all of /proc, so most samples look only at the members that are known. A tree that is
+    /// likely to start programs is searched whenever those seem idle.
+    pub fn sample(&mut self, may_start_programs: bool) -> Sample {
+        const SAMPLES_PER_SEARCH: u32 = 8;
+        self.samples += 1;
+        let read = |id: i32| read_stat(format!("/proc/{id}/stat")).filter(|process| process.state != 'Z');
+        let others = self.known.iter().filter(|known| known.0 != self.leader);
+        let others =
+            others.filter_map(|&(id, started)| read(id).filter(|process| process.started == started));
+        let mut members: Vec<Process> = read(self.leader).into_iter().chain(others).collect();
+        let mut runnable = members.iter().any(has_runnable_thread);
+        if self.samples.is_multiple_of(SAMPLES_PER_SEARCH) || may_start_programs && !runnable {
+            members = self.search();
+            runnable = members.iter().any(has_runnable_thread);
+        }
+        self.note(&members);
         let charged = members.iter().filter(|process| !TOOLCHAIN.contains(&process.name.as_str()));
         let pages: u64 = charged.map(|process| process.resident_pages).sum();
         let ticks: u64 = self.seen.values().sum();
-        let runnable = members.iter().any(has_runnable_thread);
         self.sleeper = members.first().filter(|_| members.len() == 1 && !runnable).map(|only| only.id);
         Sample {
             cpu: Duration::from_millis(ticks * 1000 / rustix::param::clock_ticks_per_second()),
@@ -158,7 +182,7 @@ impl Census {
     }
 
     pub fn sleeps_past(&self, limit: Duration) -> bool {
-        self.sleeper.is_some_and(|id| stuck::sleeps_past(id, limit))
+        self.sleeper.is_some_and(|id| stuck::sleeps_past(id, limit) && self.search().len() == 1)
     }
 }
 

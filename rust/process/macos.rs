@@ -77,7 +77,7 @@ impl Census {
         self.take().into_keys().collect()
     }
 
-    pub fn sample(&mut self) -> Sample {
+    pub fn sample(&mut self, _may_start_programs: bool) -> Sample {
         let members = self.take();
         let mut timebase = Timebase::default();
         // SAFETY: the pointer is valid for the call.

@@ -25,6 +25,7 @@ pub struct Tree {
     leader: i32,
     child_ended: tokio::signal::unix::Signal,
     census: Census,
+    may_start_daemons: bool,
     needs_census: bool,
     reaped: bool,
     is_gone: bool,
@@ -55,6 +56,7 @@ impl Tree {
             leader,
             child_ended,
             census,
+            may_start_daemons,
             needs_census: may_start_daemons,
             reaped: false,
             is_gone: false,
@@ -86,7 +88,7 @@ impl Tree {
 
     pub fn sample(&mut self) -> Sample {
         self.needs_census = true;
-        self.census.sample()
+        self.census.sample(self.may_start_daemons)
     }
 
     /// Whether nothing can wake the tree, as it was last sampled, within `limit`.

@@ -19,6 +19,7 @@ const STOP: u32 = 11;
 const FAILURE: u32 = 12;
 const TRY: u32 = 13;
 const TRY_END: u32 = 14;
+const VARIABLES: u32 = 15;
 
 const FAILED: u32 = 1;
 const SKIPPED: u32 = 2;
@@ -143,6 +144,7 @@ impl Parser {
                 let ended = self.log.tries.last_mut()?;
                 (ended.log, ended.has_passed) = (self.of_try.take()?.finish(&[]), Some(bits & FAILED == 0));
             }
+            (VARIABLES, &[low, high]) => self.log.variables_at_start = u64::from(low) | u64::from(high) << 32,
             (STOP, []) => self.log.stopped = true,
             _ => return None,
         }
@@ -285,7 +287,7 @@ mod tests {
         #![proptest_config(crate::seeded())]
 
         #[test]
-        fn a_scribbled_log_still_gives_a_tree(words in prop::collection::vec(0u32..15, 0..200)) {
+        fn a_scribbled_log_still_gives_a_tree(words in prop::collection::vec(0u32..16, 0..200)) {
             let log = parse(&words, &[]);
             prop_assert!(log.tests.iter().enumerate().all(|(position, test)| test.parent < Some(position)));
         }

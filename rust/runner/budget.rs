@@ -16,6 +16,8 @@ const LEAST_STEPS: u64 = 1000;
 /// A test whose loops turn no more often than usual is only slower, and most likely ends. One whose
 /// loops turn this many times as often gets far less time.
 const SPIN_FACTOR: u64 = 10;
+/// A test whose loops spin is stopped once it has taken this many times its usual CPU time, if not before.
+const TINY_FACTOR: u32 = 1000;
 /// A library's loops are not counted, so a mutant that runs more often than this is taken to be in one.
 const USUAL_FIRINGS: u64 = 1_000_000;
 /// No use of the CPU is too much until a test has taken this many times as long as usual.
@@ -36,6 +38,8 @@ struct CpuLimits {
     factor: u32,
     least: Duration,
     least_when_spinning: Duration,
+    /// A test that usually takes next to no time is that much sooner known to spin.
+    least_when_spinning_if_tiny: Duration,
     /// Stands in for the others once its loops are past their budget.
     past_its_steps: Duration,
 }
@@ -44,6 +48,7 @@ const FOR_A_VERDICT: CpuLimits = CpuLimits {
     factor: 20,
     least: Duration::from_secs(10),
     least_when_spinning: Duration::from_secs(1),
+    least_when_spinning_if_tiny: Duration::from_millis(250),
     past_its_steps: Duration::from_millis(250),
 };
 
@@ -52,6 +57,7 @@ const TENTATIVE: CpuLimits = CpuLimits {
     factor: 4,
     least: Duration::from_millis(300),
     least_when_spinning: Duration::from_millis(50),
+    least_when_spinning_if_tiny: Duration::from_millis(50),
     past_its_steps: Duration::ZERO,
 };
 
@@ -59,6 +65,8 @@ const TENTATIVE: CpuLimits = CpuLimits {
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Cost {
     pub cpu: Duration,
+    /// Leaves out what is allowed for the start-up.
+    pub own_cpu: Duration,
     pub idle: Duration,
     pub steps: u64,
 }
@@ -67,7 +75,7 @@ impl Cost {
     /// What each test is allowed on top of its own cost, given that of the start-up. A mutant may move the work
     /// of an initialiser into a test, which does not multiply it.
     pub fn moved_into_a_test(self) -> Self {
-        Self { steps: self.steps * SPIN_FACTOR / STEP_FACTOR, ..self }
+        Self { steps: self.steps * SPIN_FACTOR / STEP_FACTOR, own_cpu: Duration::ZERO, ..self }
     }
 }
 
@@ -75,7 +83,12 @@ impl Add for Cost {
     type Output = Self;
 
     fn add(self, other: Self) -> Self {
-        Self { cpu: self.cpu + other.cpu, idle: self.idle + other.idle, steps: self.steps + other.steps }
+        Self {
+            cpu: self.cpu + other.cpu,
+            own_cpu: self.own_cpu + other.own_cpu,
+            idle: self.idle + other.idle,
+            steps: self.steps + other.steps,
+        }
     }
 }
 
@@ -146,7 +159,7 @@ impl Budget {
         Self {
             by_test,
             common,
-            whole: Cost { cpu: baseline.cpu, idle: baseline.idle, steps: 0 },
+            whole: Cost { cpu: baseline.cpu, own_cpu: baseline.cpu, idle: baseline.idle, steps: 0 },
             timeout: settings.timeout.map(|timeout| timeout.0),
             least_factor: settings.least_time_factor,
             memory: settings.memory.map_or(scaled.max(LEAST_MEMORY), |memory| memory.0),
@@ -197,7 +210,8 @@ impl<'a> Watchdog<'a> {
         let (budget, limits) = (self.budget, self.limits);
         let Progress { test, begun, steps, firings } = progress.unwrap_or_default();
         if begun != self.begun {
-            (self.begun, self.before) = (begun, Cost { cpu: usage.cpu, idle: usage.idle, steps });
+            (self.begun, self.before) =
+                (begun, Cost { cpu: usage.cpu, idle: usage.idle, steps, ..Cost::default() });
             (self.since, self.firings_before) = (usage.wall, firings);
         }
         let expected = match progress {
@@ -208,10 +222,13 @@ impl<'a> Watchdog<'a> {
         let (cpu, idle) = (usage.cpu - self.before.cpu, usage.idle - self.before.idle);
         let steps = steps.saturating_sub(self.before.steps);
         let turns = steps.max(firings.saturating_sub(self.firings_before).saturating_sub(USUAL_FIRINGS));
-        let least_cpu = if turns > SPIN_FACTOR.saturating_mul(expected.steps) {
+        let least_cpu = if turns <= SPIN_FACTOR.saturating_mul(expected.steps) {
+            limits.least
+        } else if turns <= LEAST_STEPS {
             limits.least_when_spinning
         } else {
-            limits.least
+            (expected.own_cpu * TINY_FACTOR)
+                .clamp(limits.least_when_spinning_if_tiny, limits.least_when_spinning)
         };
         let cpu_limit = (expected.cpu * limits.factor.max(budget.least_factor)).max(least_cpu);
         let idle_limit = (expected.idle * IDLE_FACTOR.max(budget.least_factor)).max(LEAST_IDLE);
@@ -256,8 +273,8 @@ mod tests {
 
     fn review(usage: Usage, test: u32, steps: u64) -> Option<Overrun> {
         let by_test = [
-            (name(0), Cost { steps: 10_000, ..Cost::default() }),
-            (name(1), Cost { cpu: SECOND, idle: 3 * SECOND, steps: 0 }),
+            (name(0), Cost { steps: 10_000, own_cpu: SECOND / 1000, ..Cost::default() }),
+            (name(1), Cost { cpu: SECOND, idle: 3 * SECOND, ..Cost::default() }),
         ];
         let budget = Budget { by_test: by_test.into(), memory: 1 << 30, ..Budget::default() };
         let mut watchdog = Watchdog::new(&budget);
@@ -298,6 +315,18 @@ mod tests {
         let usage = Usage { cpu: 2 * SECOND, ..Usage::default() };
         assert_eq!(review(usage, 0, 100_000), None);
         assert_eq!(review(usage, 0, 100_001), Some(Overrun::Cpu(SECOND)));
+    }
+
+    #[test]
+    fn a_tiny_test_that_turns_a_thousand_loops_gets_a_thousand_times_its_time() {
+        let limit = |microseconds, steps| {
+            let common = Cost { own_cpu: Duration::from_micros(microseconds), ..Cost::default() };
+            let (budget, usage) =
+                (Budget { common, ..Budget::default() }, Usage { cpu: 2 * SECOND, ..Usage::default() });
+            Watchdog::new(&budget).review(&usage, Some(Progress { steps, ..Progress::default() }), &|_| false)
+        };
+        let limits = [limit(10, 1001), limit(500, 1001), limit(5000, 1001), limit(10, 1000)];
+        assert_eq!(limits, [SECOND / 4, SECOND / 2, SECOND, SECOND].map(|limit| Some(Overrun::Cpu(limit))));
     }
 
     #[test]

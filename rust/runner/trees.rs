@@ -16,7 +16,7 @@ use tokio::sync::{RwLock, RwLockReadGuard, RwLockWriteGuard};
 use super::pool::{Lease, Pool};
 use crate::error::Result;
 use crate::files;
-use crate::snapshot::{Activity, Tree, Watch};
+use crate::snapshot::{Activity, Entry, Manifest, Tree, Watch};
 use crate::workspace::Workspace;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -67,10 +67,19 @@ pub struct TreeChanges {
     pub opened: BTreeSet<PathBuf>,
 }
 
+/// A process that waits keeps its tree, so more trees keep the CPUs busier. Each is a copy.
+fn trees_per_job(manifest: &Manifest) -> usize {
+    const FILES_PER_JOB: usize = 8_000;
+    const BYTES_PER_JOB: u64 = 256 << 20;
+    let size = |(_, entry): (_, &Entry)| if let Entry::File { stamp, .. } = entry { stamp.length } else { 0 };
+    let bytes: u64 = manifest.iter().map(size).sum();
+    (FILES_PER_JOB / manifest.iter().count().max(1)).min((BYTES_PER_JOB / bytes.max(1)) as usize).clamp(2, 16)
+}
+
 impl Trees {
     pub fn new(workspace: Rc<Workspace>, sources: Vec<Utf8PathBuf>) -> Self {
         let shared = Mutex::new(Watch::new(workspace.tree.clone(), &sources));
-        let count = 2 * workspace.settings.jobs.get();
+        let count = workspace.settings.jobs.get() * trees_per_job(workspace.tree.manifest());
         let (private, copying) = (Pool::new(count), (0..count).map(|_| Mutex::default()).collect());
         Self { workspace, sources, gate: RwLock::new(()), shared, opens: Mutex::default(), private, copying }
     }

@@ -70,7 +70,9 @@ impl Sensor for Inotify {
                 continue;
             };
             let path = directory.join(OsStr::from_bytes(name.to_bytes()));
-            if !event.events().contains(ReadFlags::OPEN) {
+            if event.events().contains(ReadFlags::ATTRIB | ReadFlags::ISDIR) {
+                activity.restamped.insert(path);
+            } else if !event.events().contains(ReadFlags::OPEN) {
                 activity.changed.insert(path);
             } else if self.of_interest.contains(&path) {
                 activity.opened.insert(path);

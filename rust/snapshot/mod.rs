@@ -16,7 +16,7 @@ mod walk;
 mod watch;
 
 pub use git::enclosing_repository;
-pub use manifest::{Entry, changed_at};
+pub use manifest::{Entry, Manifest, changed_at};
 pub use sensor::Activity;
 pub use slot::Slot;
 pub use survey::{Extent, take};

@@ -9,6 +9,8 @@ use super::tree::Tree;
 #[derive(Debug, Default)]
 pub struct Activity {
     pub changed: BTreeSet<PathBuf>,
+    /// Directories whose mode, owner or times changed, which says nothing of what they hold.
+    pub restamped: BTreeSet<PathBuf>,
     /// Events were lost, so anything may have changed.
     pub overflowed: bool,
     /// Those of the files of interest that were opened.
@@ -17,7 +19,7 @@ pub struct Activity {
 
 impl Activity {
     pub fn is_damage(&self) -> bool {
-        self.overflowed || !self.changed.is_empty()
+        self.overflowed || !self.changed.is_empty() || !self.restamped.is_empty()
     }
 }
 

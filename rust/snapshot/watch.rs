@@ -1,6 +1,7 @@
 //! Notices what tests do to a tree, and undoes it.
 
 use std::collections::BTreeSet;
+use std::fs::Metadata;
 use std::path::PathBuf;
 
 use camino::Utf8PathBuf;
@@ -25,6 +26,7 @@ pub struct Watch {
     of_interest: BTreeSet<PathBuf>,
     sensor: Box<dyn Sensor>,
     activity: Activity,
+    usual_directory: Option<Metadata>,
 }
 
 impl Watch {
@@ -32,7 +34,8 @@ impl Watch {
     pub fn new(tree: Tree, of_interest: &[Utf8PathBuf]) -> Self {
         let of_interest: BTreeSet<PathBuf> = of_interest.iter().map(PathBuf::from).collect();
         let sensor = best_sensor(&tree, &of_interest);
-        Self { tree, of_interest, sensor, activity: Activity::default() }
+        let usual_directory = tree.locate("/".into()).metadata().ok();
+        Self { tree, of_interest, sensor, activity: Activity::default(), usual_directory }
     }
 
     pub fn tree(&self) -> &Tree {
@@ -49,6 +52,12 @@ impl Watch {
     pub fn repair(&mut self) -> Result<()> {
         if !self.poll().is_damage() {
             return Ok(());
+        }
+        // Any copy's directories have the same mode and owner, and a directory that holds all else is costly to copy.
+        for path in std::mem::take(&mut self.activity.restamped) {
+            if !self.usual_directory.as_ref().is_some_and(|usual| self.tree.restore_mode(&path, usual)) {
+                self.activity.changed.insert(path);
+            }
         }
         for path in &self.activity.changed {
             self.tree.restore(path)?;

@@ -55,6 +55,7 @@ func init() {
 		listed[name]++
 		return record.OnlyCount > 0 && !isListed(record.Only[:record.OnlyCount], nameOf(name))
 	}
+	noteNeighbours()
 	tests = slices.DeleteFunc(tests, func(test testing.InternalTest) bool { return isUnwanted(test.Name) })
 	fuzzTargets = slices.DeleteFunc(fuzzTargets, func(target testing.InternalFuzzTarget) bool { return isUnwanted(target.Name) })
 	// An example has no way to skip itself.

@@ -37,6 +37,8 @@ const (
 	// tryEntry holds the slot of a try that begins, and tryEndEntry its status. What lies between them is a log of its own.
 	tryEntry
 	tryEndEntry
+	// variablesEntry stands for the values of the package-level variables as the first test begins.
+	variablesEntry
 )
 
 // The kinds of test.
@@ -139,6 +141,8 @@ func logTryEnd(hasPassed bool) {
 	}
 	write(tryEndEntry, append(words[:0], status))
 }
+
+func logVariables(sum uint64) { write(variablesEntry, append(words[:0], uint32(sum), uint32(sum>>32))) }
 
 func logFailure(id uint32) { write(failureEntry, append(words[:0], id)) }
 

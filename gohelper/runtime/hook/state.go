@@ -42,6 +42,28 @@ var state []tracked
 //go:norace
 func isFingerprinting() bool { return guard.Shared.Fingerprinting != 0 && !raceDetector }
 
+// followed holds the chosen tests whose next in the suite is chosen too. That one sees for itself what they leave.
+var followed map[string]bool
+
+// noteNeighbours is called before the other tests are taken out of the list.
+//
+//go:norace
+func noteNeighbours() {
+	record := guard.Shared
+	if !isFingerprinting() || record.LeftOutCount > 0 {
+		return
+	}
+	followed = map[string]bool{}
+	for next := 1; next < len(tests); next++ {
+		followed[tests[next-1].Name] = isListed(record.Only[:record.OnlyCount], nameOf(tests[next].Name))
+	}
+}
+
+// needsFingerprints reports whether a test that does not run here may see what a serial one leaves.
+func needsFingerprints(name string) bool {
+	return !followed[name] || testingFlags.Lookup("test.shuffle").Value.String() != "off"
+}
+
 // rememberState takes the fingerprints that later ones are compared with.
 func rememberState() {
 	if state != nil || !isFingerprinting() {
@@ -49,18 +71,25 @@ func rememberState() {
 	}
 	defer pauseClocks()()
 	looks := []func(bool) fingerprint{lookAtEnvironment, lookAtTemporaryFiles, lookAtWorkingDirectory()}
+	firstVariable := len(looks)
 	for _, tracker := range guard.Trackers {
 		for _, pointer := range tracker.VariablesForGoMutants() {
 			looks = append(looks, lookAtVariable(pointer))
 		}
 	}
 	mayReadMaps := isAlone()
-	for _, look := range looks {
+	var variables uint64
+	for i, look := range looks {
 		// What is too large from the start is a table, and would cost the most.
-		if now := look(mayReadMaps); !now.isUnreadable {
+		now := look(mayReadMaps)
+		if !now.isUnreadable {
 			state = append(state, tracked{look: look, latest: now})
 		}
+		if i >= firstVariable {
+			variables = mix(mix(variables, now.shape), now.entries)
+		}
 	}
+	logVariables(variables)
 }
 
 // stateAfterTest tells what the test that has just ended has changed.

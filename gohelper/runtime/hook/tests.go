@@ -141,7 +141,7 @@ func end(t testing.TB, self unsafe.Pointer) {
 	}
 	if ended.id != 0 {
 		state := ended.beforePause
-		if status&failed == 0 && (len(running) == paused || raceDetector && ended.top == ended) {
+		if status&failed == 0 && (status&parallel != 0 || needsFingerprints(ended.name)) && (len(running) == paused || raceDetector && ended.top == ended) {
 			last := stateAfterTest()
 			state = change{state.values + last.values, state.pieces | last.pieces}
 		}

@@ -139,6 +139,12 @@ impl Judge {
                 .copied()
                 .unwrap_or(0),
         };
+        // One that lies in a declaration changes that variable, and no fingerprint would see a later effect.
+        let is_beyond_fingerprints =
+            guard.function.is_none() || known.baseline.in_background.contains(&guard.slot);
+        if reach.outside == Some(true) && is_beyond_fingerprints {
+            return self.needs_whole_if(true, "it takes effect outside the tests");
+        }
         let Plan { mut groups, is_complete } = plan::plan(known, reach, self.candidate.may_pool, promise);
         // The whole suite will run anyway, so slow tests need not run twice.
         if !self.candidate.may_pool {
@@ -146,7 +152,6 @@ impl Judge {
         }
         self.groups = groups.into();
         self.needs_whole_if(!self.candidate.may_pool, "there is no pool for it");
-        self.needs_whole_if(reach.outside == Some(true), "it takes effect outside the tests");
         self.needs_whole_if(!is_complete, "little would be saved by leaving tests out");
     }
 

@@ -43,6 +43,16 @@ impl Judge {
         self.needs_whole.is_none()
     }
 
+    fn infects_outside(&self, known: &Knowledge) -> bool {
+        self.slot().is_some_and(|slot| known.baseline.infects_outside(slot))
+    }
+
+    /// What its tests changed, and the state at their start if it can have changed that.
+    fn states_in(&self, result: &RunResult, known: &Knowledge) -> Vec<u64> {
+        let at_start = self.infects_outside(known).then_some(result.log.variables_at_start);
+        at_start.into_iter().chain(result.log.states_left()).collect()
+    }
+
     /// In a pool, what one mutant leaves could cancel what another does.
     pub(super) fn after_comparing_state(
         &mut self,
@@ -50,7 +60,7 @@ impl Judge {
         control: &RunResult,
         known: &Knowledge,
     ) -> Step {
-        let leaves_the_same = passes_in_part(control, known) && control.log.states_left() == states;
+        let leaves_the_same = passes_in_part(control, known) && self.states_in(control, known) == states;
         self.needs_whole_if(!leaves_the_same, "its tests leave other state with it");
         self.try_next_group(known)
     }
@@ -91,11 +101,12 @@ impl Judge {
             let infected =
                 known.baseline.infected_in(&result.log, self.slot().expect("only a guard has groups"));
             let with_effect = tree.running_with(infected.iter().copied());
-            self.passed.extend(tests.iter().filter(|&&test| with_effect[test]));
+            let is_everywhere = self.infects_outside(known);
+            self.passed.extend(tests.iter().filter(|&&test| is_everywhere || with_effect[test]));
             self.infected.extend(infected);
             known.health.pass_apart.extend(&tests);
             let usually_changes_state = |&test: &TestId| tree[tree.outer(test)].changes_state();
-            let states = result.log.states_left();
+            let states = self.states_in(&result, known);
             if !self.may_claim_survival() || states.is_empty() && !tests.iter().any(usually_changes_state) {
                 return self.try_next_group(known);
             }
