@@ -1,10 +1,10 @@
 //! What is learnt about a binary's tests while mutants are judged.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 
-use super::{TestId, TestSet};
+use super::TestSet;
 use crate::process::Usage;
 use crate::runner::Ending;
 
@@ -44,9 +44,6 @@ pub struct Health {
     pub pass_apart: TestSet,
     #[serde(skip)]
     pub fail_apart: TestSet,
-    /// How often each test has killed a mutant in the function with some slot.
-    #[serde(skip)]
-    pub kills: HashMap<(u32, TestId), u32>,
 
     /// Where there is no baseline: the tests that have passed a control, and what the latest one used.
     pub witnesses: BTreeSet<Option<String>>,

@@ -53,39 +53,32 @@ pub fn is_far_less(part: Duration, whole: Duration) -> bool {
     part <= whole.mul_f32(0.7)
 }
 
-/// Quick tests come first and in the suite's order, so that timings do not decide whether a mutant that
-/// fails one test and hangs another is killed or timed out. `promise` ranks the slow ones.
-pub fn plan(known: &Knowledge, reach: &Reach, may_pool: bool, promise: impl Fn(TestId) -> u32) -> Plan {
+/// The tests run in the suite's order. A quicker killer further on would save nothing, since a kill needs the
+/// earlier tests that the mutant infects to have run with it. Only slow parallel tests can wait for the rest.
+pub fn plan(known: &Knowledge, reach: &Reach) -> Option<Plan> {
     let (baseline, tests) = (known.baseline, &known.baseline.tests);
-    if baseline.in_tests < WORTH_DIVIDING || !may_pool && is_quick_suite(baseline) {
-        return Plan::default();
+    if baseline.in_tests < WORTH_DIVIDING {
+        return None;
     }
     if reach.outside == Some(true) {
-        return plan_for_an_initialiser(known, reach).filter(|_| may_pool).unwrap_or_default();
+        return plan_for_an_initialiser(known, reach);
     }
     let (chosen, is_complete) = choose(known, reach);
-    let (quick, mut slow): (Vec<TestId>, Vec<TestId>) =
-        chosen.iter().partition(|&&test| tests[test].is_quick());
-    let quick = with_those_that_change_the_same(quick, known);
-    slow.sort_by_cached_key(|&test| tests[test].duration / (1 + promise(test)));
-
-    let mut groups = vec![quick];
-    let (mut in_group, mut so_far) = (Duration::MAX, Duration::ZERO);
-    for test in slow {
-        // Groups grow, so that a mutant which passes many slow tests starts few processes.
-        if in_group >= (4 * baseline.startup).max(so_far / 2) {
-            groups.push(TestSet::new());
-            in_group = Duration::ZERO;
-        }
-        groups.last_mut().expect("there is one").insert(test);
-        (in_group, so_far) = (in_group + tests[test].duration, so_far + tests[test].duration);
-    }
-    groups.retain(|group| !group.is_empty());
+    let can_wait = |&test: &TestId| !tests[test].is_quick() && tests[tests.top_of(test)].is_parallel;
+    let (last, first): (TestSet, TestSet) =
+        with_those_that_change_the_same(chosen, known).into_iter().partition(can_wait);
     let all: Duration = tests.top_level().map(|(_, test)| test.duration).sum();
-    match groups.iter().position(|group| !is_far_less(tests.duration_of(group), all)) {
-        Some(nearly_whole) => Plan { groups: groups.drain(..nearly_whole).collect(), is_complete: false },
-        None => Plan { groups, is_complete: is_complete && !is_quick_suite(baseline) },
-    }
+    // A survivor's share of the pools costs nearly half of a whole run.
+    let saves_time = |group: &TestSet| tests.duration_of(group) <= all / 2;
+    let is_complete = is_complete && saves_time(&(&first | &last)) && !is_quick_suite(baseline);
+    let groups = [first, last].into_iter().take_while(saves_time).filter(|group| !group.is_empty());
+    Some(Plan { groups: groups.collect(), is_complete })
+}
+
+/// The quick tests that a mutant infects after one in which it was stopped.
+pub fn quick_tests_after(stopped: TestId, known: &Knowledge, reach: &Reach) -> TestSet {
+    let tests = &known.baseline.tests;
+    choose(known, reach).0.into_iter().filter(|&test| test > stopped && tests[test].is_quick()).collect()
 }
 
 /// Any test may use what an initialiser made, so all run but the slow ones that the mutant does not infect.
@@ -105,7 +98,7 @@ pub fn first_tests(known: &Knowledge, reach: &Reach) -> TestSet {
     if reach.outside == Some(true) || health.must_run_to_the_end || health.runs_one_at_a_time {
         return TestSet::new();
     }
-    let chosen = with_those_that_change_the_same(Vec::from_iter(choose(known, reach).0), known);
+    let chosen = with_those_that_change_the_same(choose(known, reach).0, known);
     let mut in_order = Vec::from_iter(chosen);
     in_order.sort_by_key(|&test| tests[tests.top_of(test)].is_parallel);
     let (mut spent, mut tops) = (Duration::ZERO, TestSet::new());
@@ -125,7 +118,7 @@ pub fn first_tests(known: &Knowledge, reach: &Reach) -> TestSet {
 }
 
 /// A killer that changes state must fail after the earlier tests that change the same, so they may as well run at once.
-fn with_those_that_change_the_same(chosen: Vec<TestId>, known: &Knowledge) -> TestSet {
+fn with_those_that_change_the_same(chosen: TestSet, known: &Knowledge) -> TestSet {
     let (tests, health) = (&known.baseline.tests, &*known.health);
     let earlier = |&test: &TestId| {
         tests.changing_the_same_as(tests.outer(test)).take_while(move |&other| other < tests.outer(test))
@@ -158,7 +151,7 @@ fn choose(known: &Knowledge, reach: &Reach) -> (TestSet, bool) {
 mod tests {
     use super::*;
     use crate::baseline::Health;
-    use crate::baseline::sample::{MUTANT, baseline};
+    use crate::baseline::sample::{MUTANT, baseline, from_run, timed_run};
 
     fn planned(
         tests: &[(&str, u64)],
@@ -167,8 +160,7 @@ mod tests {
     ) -> (Vec<String>, bool) {
         let (baseline, health) = (&baseline(tests, infecting), &mut Health::default());
         adjust(health);
-        let promise = |test| if baseline.tests[test].name == "Promising" { 9 } else { 0 };
-        let plan = plan(&Knowledge { baseline, health }, baseline.reach(MUTANT).unwrap(), true, promise);
+        let plan = plan(&Knowledge { baseline, health }, baseline.reach(MUTANT).unwrap()).unwrap_or_default();
         let names = |group: &TestSet| {
             Vec::from_iter(group.iter().map(|&test| baseline.tests[test].name.as_str())).join(" ")
         };
@@ -182,9 +174,24 @@ mod tests {
     }
 
     #[test]
-    fn quick_tests_come_first_and_then_the_slow_ones_that_promise_most_for_their_time() {
-        let tests = [("Slow", 100), ("Promising", 300), ("A", 5), ("B", 1), ("Other", 900)];
-        assert_eq!(planned(&tests, &["Slow", "Promising", "A", "B"], |_| ()).0, ["A B", "Promising", "Slow"]);
+    fn slow_tests_keep_their_place_unless_they_are_parallel() {
+        let tests = [("Slow", 100), ("Parallel", 300), ("A", 5), ("B", 1), ("Other", 900)];
+        let mut probe = timed_run(&tests, &["Slow", "Parallel", "A", "B"]);
+        probe.log.tests[1].is_parallel = true;
+        let (baseline, health) = (&from_run(probe), &mut Health::default());
+        let plan = plan(&Knowledge { baseline, health }, baseline.reach(MUTANT).unwrap());
+        assert_eq!(plan, Some(Plan { groups: vec![[0, 2, 3].into(), [1].into()], is_complete: true }));
+    }
+
+    #[test]
+    fn a_shared_try_ends_before_the_test_that_would_take_longer_than_a_process_does_to_start() {
+        let mut baseline = baseline(&[("A", 1), ("B", 1), ("C", 5), ("D", 0)], &["A", "B", "C", "D"]);
+        baseline.startup = Duration::from_millis(3);
+        let first = |health: &mut Health| {
+            first_tests(&Knowledge { baseline: &baseline, health }, baseline.reach(MUTANT).unwrap())
+        };
+        assert_eq!(first(&mut Health::default()), [0, 1].into());
+        assert_eq!(first(&mut Health { fail_in_shared_tries: [1].into(), ..Health::default() }), [0].into());
     }
 
     #[test]
@@ -202,7 +209,7 @@ mod tests {
     fn most_of_the_suite_gives_way_to_all_of_it() {
         assert_eq!(
             planned(&[("A", 1), ("Most", 900), ("Other", 90)], &["A", "Most"], |_| ()),
-            (vec!["A".into()], false)
+            (vec![], false)
         );
     }
 

@@ -106,7 +106,7 @@ impl Batch<'_> {
             match self.probed.verdicts(self.revision, mutant).filter(|_| is_infected) {
                 // The baseline ran the whole suite, and the mutant would have done just the same in it.
                 _ if !is_infected => (Answer::Missed(Survival::Uninfected, 0), self.probed.is_from_cache),
-                None => return Some((mutant, Recalled::default())),
+                None => return Some((mutant, None)),
                 Some(cache) => match cache.recall_confirmed() {
                     Some(answer) => (answer, true),
                     None => return Some((mutant, cache.recall_unconfirmed(guard))),
@@ -128,13 +128,13 @@ impl Batch<'_> {
             mutant,
             twins,
             slot: guard.expect("it is reached").slot,
-            judge: Judge::new(Candidate { guard, last_killer: recalled.last_killer, may_pool }),
+            judge: Judge::new(Candidate { guard, may_pool }),
             epoch: self.probed.suite.epoch(),
             runs: Runs::default(),
             recalled: None,
             survival_claim: None,
         };
-        let Some((claim, answer, entered)) = recalled.claim.filter(|_| may_pool) else { return (task, None) };
+        let Some((claim, answer, entered)) = recalled.filter(|_| may_pool) else { return (task, None) };
         (task.recalled, task.runs.entered) = (Some(answer), entered);
         if let Claim::Survival(claim) = &claim {
             task.survival_claim = Some(claim.clone());

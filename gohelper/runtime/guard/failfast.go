@@ -4,8 +4,12 @@ package guard
 
 import "unsafe"
 
-// EndIfFailed is set by the test hook, which other packages cannot import, since it imports testing.
-var EndIfFailed func(reporter any)
+// The test hook sets these. Other packages cannot import it, since it imports testing.
+var (
+	EndIfFailed func(reporter any)
+	// TestType is the first word of an interface that holds a *testing.T, and FailedOffset is where a T says that it failed.
+	TestType, FailedOffset uintptr
+)
 
 // StopIfFailed starts each loop body that has at hand what may be a *testing.T. The verdict is settled
 // once a test has failed, and the rest of a large table can take far longer than its start.
@@ -23,8 +27,12 @@ func StopIfFailed(reporter any) {
 //go:norace
 //go:noinline
 func askHook(reporter any) {
-	if EndIfFailed != nil {
-		words := *(*[2]uintptr)(unsafe.Pointer(&reporter))
-		EndIfFailed(*(*any)(unsafe.Pointer(&words)))
+	words := (*[2]uintptr)(unsafe.Pointer(&reporter))
+	kind, address := words[0], words[1]
+	// The method Failed takes a lock, which costs more than a turn of many a loop.
+	if kind != TestType || address == 0 || !*(*bool)(unsafe.Add(*(*unsafe.Pointer)(unsafe.Pointer(&address)), FailedOffset)) {
+		return
 	}
+	hidden := [2]uintptr{kind, address}
+	EndIfFailed(*(*any)(unsafe.Pointer(&hidden)))
 }

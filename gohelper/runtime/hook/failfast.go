@@ -16,14 +16,16 @@ import (
 func init() {
 	// Failed takes a lock, which would hide races.
 	if !raceDetector {
+		var reporter any = (*testing.T)(nil)
+		guard.TestType, guard.FailedOffset = *(*uintptr)(unsafe.Pointer(&reporter)), fields["failed"]
 		guard.EndIfFailed = endIfFailed
 	}
 }
 
 // StopIfSuiteFailed is guard.StopIfFailed for a testify suite.
 func StopIfSuiteFailed(suite testifySuite) {
-	if !raceDetector && stopping() == guard.StopAtFailure {
-		endIfFailed(testOf(suite))
+	if stopping() == guard.StopAtFailure {
+		guard.StopIfFailed(testOf(suite))
 	}
 }
 

@@ -70,7 +70,7 @@ func rememberState() {
 		return
 	}
 	defer pauseClocks()()
-	looks := []func(bool) fingerprint{lookAtEnvironment, lookAtTemporaryFiles, lookAtWorkingDirectory()}
+	looks := []func(bool) fingerprint{lookAtEnvironment(), lookAtTemporaryFiles, lookAtWorkingDirectory()}
 	firstVariable := len(looks)
 	for _, tracker := range guard.Trackers {
 		for _, pointer := range tracker.VariablesForGoMutants() {
@@ -152,11 +152,16 @@ var wasAlone = true
 // hasCompany leaves out the paused tests, which cannot go on before they have the mutex.
 func hasCompany() bool { return runtime.NumGoroutine() > 2+paused }
 
-func lookAtEnvironment(bool) (sum fingerprint) {
-	for _, entry := range os.Environ() {
-		sum.shape += hashBytes(entry)
+// lookAtEnvironment sees what has changed since the start, where each process has variables of its own.
+func lookAtEnvironment() func(bool) fingerprint {
+	sum := func() (sum uint64) {
+		for _, entry := range os.Environ() {
+			sum += hashBytes(entry)
+		}
+		return sum
 	}
-	return sum
+	atStart := sum()
+	return func(bool) fingerprint { return fingerprint{shape: sum() - atStart} }
 }
 
 // lookAtWorkingDirectory sees which files are there, and not what they hold.

@@ -161,7 +161,7 @@ func end(t testing.TB, self unsafe.Pointer) {
 // fields holds the offsets of what package testing has no accessor for. A T and an F have them alike.
 var fields = func() map[string]uintptr {
 	common, offsets := reflect.TypeOf((*testing.T)(nil)).Elem().Field(0).Type, map[string]uintptr{}
-	for _, name := range []string{"parent", "done", "isParallel"} {
+	for _, name := range []string{"parent", "done", "failed", "isParallel"} {
 		field, found := common.FieldByName(name)
 		if !found {
 			panic("go-mutants does not know this version of package testing, which has no field " + name)

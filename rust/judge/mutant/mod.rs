@@ -1,6 +1,6 @@
 //! Takes one mutant through the tests of one binary.
 //!
-//! 1. The tests that it infects run first, the cheapest first.
+//! 1. The tests that it infects run first, without the others.
 //! 2. What they show is a claim, since other tests may set up their state or notice what they leave.
 //!    A pool confirms it, or else the whole suite runs with this mutant alone.
 //! 3. A failure of the whole suite is checked against runs with no mutant, if chance or another
@@ -11,6 +11,7 @@ mod partial;
 #[cfg(test)]
 mod tests;
 mod whole;
+mod witness;
 
 use std::collections::VecDeque;
 use std::rc::Rc;
@@ -23,8 +24,6 @@ use crate::runner::RunResult;
 
 /// Each restart follows a discovery about the suite, of which there can be only so many.
 const MOST_RESTARTS: usize = 20;
-/// The test that killed a mutant last time counts for this many kills of its neighbours.
-const LAST_KILLER: u32 = 1000;
 
 /// The slots of a mutant's guard and of the function around it.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -37,7 +36,6 @@ pub struct Guard {
 pub struct Candidate {
     /// Set if the mutant can act only through its guard. Otherwise only the whole suite is run.
     pub guard: Option<Guard>,
-    pub last_killer: Option<TestId>,
     pub may_pool: bool,
 }
 
@@ -67,6 +65,11 @@ enum State {
         has_passed: bool,
     },
     Checking(Box<FailureCheck>),
+    /// It has hung a slow test, and the quick ones after that run. One that fails then runs with no mutant.
+    SeekingWitness {
+        hang: Rc<RunResult>,
+        witness: Option<Rc<RunResult>>,
+    },
     /// The trusted tests have passed, and this flaky one, or the unreliable binary, gets its chances.
     GivingChances {
         test: Option<TestId>,
@@ -128,35 +131,26 @@ impl Judge {
 
     fn make_plan(&mut self, known: &Knowledge) {
         *self = Self { restarts: self.restarts, ..Self::new(self.candidate) };
-        let Some((guard, reach)) = self.candidate.guard.zip(self.reach(known)) else {
-            return self.needs_whole_if(true, "no guard shows which tests it affects");
+        let Some((guard, reach)) =
+            self.candidate.guard.zip(self.reach(known)).filter(|_| self.candidate.may_pool)
+        else {
+            return self.needs_whole_if(true, "there is no pool for it");
         };
-        let promise = |test| match self.candidate.last_killer {
-            Some(last) if known.baseline.tests.lineage(last).any(|outer| outer == test) => LAST_KILLER,
-            _ => guard
-                .function
-                .and_then(|function| known.health.kills.get(&(function, test)))
-                .copied()
-                .unwrap_or(0),
-        };
-        // One that lies in a declaration changes that variable, and no fingerprint would see a later effect.
+        // One that lies in a declaration changes that variable, and no fingerprint follows a goroutine that is left running.
         let is_beyond_fingerprints =
             guard.function.is_none() || known.baseline.in_background.contains(&guard.slot);
         if reach.outside == Some(true) && is_beyond_fingerprints {
             return self.needs_whole_if(true, "it takes effect outside the tests");
         }
-        let Plan { mut groups, is_complete } = plan::plan(known, reach, self.candidate.may_pool, promise);
-        // The whole suite will run anyway, so slow tests need not run twice.
-        if !self.candidate.may_pool {
-            groups.retain(|group| group.iter().all(|&test| known.baseline.tests[test].is_quick()));
-        }
+        let Plan { groups, is_complete } = plan::plan(known, reach).unwrap_or_default();
         self.groups = groups.into();
-        self.needs_whole_if(!self.candidate.may_pool, "there is no pool for it");
         self.needs_whole_if(!is_complete, "little would be saved by leaving tests out");
     }
 
     pub fn step(&mut self, result: Rc<RunResult>, known: &mut Knowledge) -> Step {
-        if let Some(path) = &result.refused {
+        if let Some(path) =
+            result.refused.as_ref().filter(|_| !matches!(self.state, State::SeekingWitness { .. }))
+        {
             let why = format!("it was kept from changing {path}, which the tests leave alone without it");
             return Step::Done(Finding::Doubtful(why, result));
         }
@@ -184,7 +178,7 @@ impl Judge {
             State::RepeatingApart { test, failure, has_passed: true }
                 if self.failed_in(test, &result, known) =>
             {
-                Step::Done(Finding::Detected(failure))
+                self.detected(failure, known)
             }
             State::RepeatingApart { failure, .. } => self.check_in_full(failure, known),
             State::Checking(mut check) => match check.step(result, known) {
@@ -194,6 +188,9 @@ impl Judge {
                 }
                 checked => self.after_check(checked, known),
             },
+            State::SeekingWitness { hang, witness } => {
+                self.after_seeking_witness(hang, witness, result, known)
+            }
             State::GivingChances { test, tries } => self.after_chance(test, tries, result, known),
             State::Idle | State::InPool { .. } => unreachable!("no run was asked for"),
         }

@@ -7,7 +7,7 @@ use crate::baseline::{Reach, TestId, TestSet};
 use crate::judge::{Claim, KillClaim, Knowledge, Mutants, RunRequest, Sharing, Step, SurvivorClaim, plan};
 use crate::runner::{Ending, RunResult};
 
-fn control_apart(why: &'static str, tests: TestSet) -> RunRequest {
+pub(super) fn control_apart(why: &'static str, tests: TestSet) -> RunRequest {
     RunRequest {
         sharing: Sharing::Any,
         takes_fingerprints: true,
@@ -111,6 +111,10 @@ impl Judge {
                 return self.try_next_group(known);
             }
             self.state = State::ComparingFingerprints(states);
+            let matters = |test: &TestId| tree[*test].is_quick() || usually_changes_state(test);
+            let tests = Some(TestSet::from_iter(tests.iter().copied().filter(matters)))
+                .filter(|some| !some.is_empty())
+                .unwrap_or(tests);
             return Step::Run(control_apart(
                 "to see whether the mutant changed what these tests leave",
                 tests,
@@ -150,13 +154,6 @@ impl Judge {
         else {
             return self.run_whole(None);
         };
-        if let Some(function) = self.candidate.guard.and_then(|guard| guard.function) {
-            known
-                .baseline
-                .tests
-                .lineage(test)
-                .for_each(|test| *known.health.kills.entry((function, test)).or_default() += 1);
-        }
         self.partial_failure = Some((test, failure.clone()));
         let (tests, earlier) = (&known.baseline.tests, self.needed_before(test, &failure, known));
         let saves_time = |earlier: &TestSet| {

@@ -71,7 +71,7 @@ impl Script {
     #[track_caller]
     fn play(&mut self, events: impl IntoIterator<Item = Event>) -> String {
         let guard = Some(Guard { slot: MUTANT, function: None });
-        let mut judge = Judge::new(Candidate { guard, last_killer: None, may_pool: self.may_pool });
+        let mut judge = Judge::new(Candidate { guard, may_pool: self.may_pool });
         let mut step = judge.start(&mut Knowledge { baseline: &self.baseline, health: &mut self.health });
         for event in events {
             let (Run(expected, _) | Pool(expected, _)) = event;

@@ -4,12 +4,11 @@ use std::rc::Rc;
 
 use super::{Judge, MOST_RESTARTS, State};
 use crate::baseline::TestId;
-use crate::judge::detection::{ran_out_of_memory, verdict};
+use crate::judge::detection::ran_out_of_memory;
 use crate::judge::failure::{Checked, FailureCheck};
 use crate::judge::proof::{self, ProofNeeded};
 use crate::judge::{Claim, Finding, KillClaim, Knowledge, Mutants, RunRequest, Sharing, Step, plan};
 use crate::runner::RunResult;
-use crate::verdict::Outcome;
 
 /// Where processes leave nothing behind, only the machine's load can have changed, which is the same for all.
 fn control_of(test: TestId, known: &Knowledge) -> RunRequest {
@@ -35,7 +34,7 @@ impl Judge {
     }
 
     /// The smallest test around one that is known to pass by itself, or else its top-level test.
-    fn part_to_repeat(&self, test: TestId, known: &Knowledge) -> TestId {
+    pub(super) fn part_to_repeat(&self, test: TestId, known: &Knowledge) -> TestId {
         let tests = &known.baseline.tests;
         tests.lineage(test).find(|test| known.health.pass_apart.contains(test)).unwrap_or(tests.outer(test))
     }
@@ -91,7 +90,7 @@ impl Judge {
         let is_second_failure = controlled.is_some_and(|test| self.failed_in(test, &result, known))
             && (result.ran_away() || !first_ran_away);
         if is_second_failure || self.proof_needed(&result, known) == ProofNeeded::None {
-            return self.detected(result);
+            return self.detected(result, known);
         }
         match self.kill_claim(&result, known).filter(|_| !result.is_blameless(self.slot())) {
             Some(claim) => {
@@ -100,16 +99,6 @@ impl Judge {
             }
             None => self.check(result, known),
         }
-    }
-
-    /// A quick test's failure is the better witness of a mutant that also hangs an earlier test.
-    fn detected(&self, failure: Rc<RunResult>) -> Step {
-        let is_kill = |failure: &RunResult| verdict("", failure).outcome == Outcome::Killed;
-        let partial = self.partial_failure.as_ref().map(|(_, partial)| partial);
-        let partial = partial.filter(|partial| !failure.shows_a_pass_of(partial.failing_test()));
-        Step::Done(Finding::Detected(
-            partial.filter(|partial| !is_kill(&failure) && is_kill(partial)).cloned().unwrap_or(failure),
-        ))
     }
 
     /// The suite has failed in its own order, so the failing test by itself can show that this was no accident.
@@ -138,7 +127,7 @@ impl Judge {
     pub(super) fn after_check(&mut self, checked: Checked, known: &mut Knowledge) -> Step {
         match checked {
             Checked::Run(request) => Step::Run(request),
-            Checked::Believed(failure) => self.detected(failure),
+            Checked::Believed(failure) => self.detected(failure, known),
             Checked::Passed(pass) => self.after_pass(Some(pass), known),
             Checked::Erratic(why, failure) => Step::Done(Finding::Doubtful(why, failure)),
             Checked::FailedElsewhere(failure) if self.restarts < MOST_RESTARTS => {

@@ -47,13 +47,8 @@ fn functions_among(hits: impl Iterator<Item = Hit>, baseline: &Baseline) -> impl
     hits.map(Hit::slot).filter(|slot| baseline.functions.contains_key(slot))
 }
 
-/// What is left of an answer that no longer holds as a whole.
-#[derive(Default)]
-pub struct Recalled {
-    /// With the answer that it would confirm.
-    pub claim: Option<(Claim, Answer, Entered)>,
-    pub last_killer: Option<TestId>,
-}
+/// What is left of an answer that no longer holds as a whole: a claim, with the answer that it would confirm.
+pub type Recalled = Option<(Claim, Answer, Entered)>;
 
 #[derive(Serialize, Deserialize)]
 struct Stored {
@@ -243,13 +238,10 @@ impl GuardCache<'_> {
     }
 
     pub fn recall_unconfirmed(&self, guard: Guard) -> Recalled {
-        let last_killer =
-            self.entries.load(Self::CONFIRMED).find_map(|(stored, _)| self.killer(&stored.answer));
-        let claim = self.entries.load(Self::CLAIMED).find_map(|(stored, functions)| {
+        self.entries.load(Self::CLAIMED).find_map(|(stored, functions)| {
             let in_part = functions.filter(|functions| self.context_of_claim(functions) == stored.context)?;
             Some((self.claim(&stored, guard)?, stored.answer, Entered { in_part, ..Entered::default() }))
-        });
-        Recalled { claim, last_killer }
+        })
     }
 
     fn claim(&self, stored: &Stored, guard: Guard) -> Option<Claim> {
