@@ -83,7 +83,7 @@ impl KillPool {
         const LEAST_WORTH_A_POOL: Duration = Duration::from_millis(50);
         // A suite that mostly waits costs little to run again, and its pools can wait side by side.
         let whole = baseline.whole_run();
-        let limit = (12 * whole.min(baseline.usage.cpu)).max(whole / 4).max(LEAST_WORTH_A_POOL);
+        let limit = (24 * whole.min(baseline.usage.cpu)).max(whole / 4).max(LEAST_WORTH_A_POOL);
         // Each pool repeats a test three times more than it has claims for it.
         let is_worth_the_controls = claims >= FEW_CLAIMS || repeated > LONG_WAIT;
         claims == MOST_REPEATS / MOST_REPEATS_OF_A_CLAIM || repeated > limit && is_worth_the_controls

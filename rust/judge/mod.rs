@@ -7,7 +7,6 @@ mod detection;
 mod failure;
 mod kill_pool;
 mod mutant;
-mod packing;
 mod plan;
 mod proof;
 mod shared_tries;

@@ -135,3 +135,52 @@ fn read(own: TryResult, control: Option<TryResult>, known: &mut Knowledge) -> Tr
         _ => Tried::Unknown,
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::baseline::Health;
+    use crate::baseline::sample::{MUTANT, from_run, run, timed_run};
+
+    fn try_of(tests: &[usize]) -> Try {
+        Try { slot: MUTANT, tests: tests.iter().copied().collect() }
+    }
+
+    #[test]
+    fn tries_share_a_process_unless_they_have_a_test_or_some_state_in_common() {
+        let mut probe = timed_run(&[("A", 1), ("A/x", 1), ("B", 1), ("C", 1), ("D", 1)], &[]);
+        (probe.log.tests[3].state_changed, probe.log.tests[4].state_changed) = (0b01, 0b11);
+        let tries = [Some(try_of(&[0])), None, Some(try_of(&[1])), Some(try_of(&[2, 3])), Some(try_of(&[4]))];
+        assert_eq!(
+            group_tries(tries.iter().map(Option::as_ref), &from_run(probe)),
+            [vec![0, 3], vec![1], vec![2, 4]]
+        );
+    }
+
+    fn ended(slot: Option<u32>, ending: Ending) -> TryResult {
+        TryResult { slot, result: run(ending, &["A"], &["A"]), is_finished: true, has_all_output: true }
+    }
+
+    /// Whether the first of three tries counts as failed, and how many are left.
+    fn after(exit: Ending, results: Vec<TryResult>) -> (bool, usize) {
+        let (baseline, health) = (&from_run(timed_run(&[("A", 1)], &["A"])), &mut Health::default());
+        let mut tries = SharedTries::new(vec![try_of(&[0]); 3]);
+        tries.step(exit, results, &mut Knowledge { baseline, health });
+        let left = tries.open.len();
+        (matches!(tries.into_answers().next(), Some(Tried::Failed(_))), left)
+    }
+
+    #[test]
+    fn a_failure_counts_only_with_a_control_that_passes_and_a_process_that_fails() {
+        let failure = || ended(Some(MUTANT), Ending::Failed);
+        assert_eq!(after(Ending::Failed, vec![failure(), ended(None, Ending::Passed)]), (true, 2));
+        assert_eq!(after(Ending::Failed, vec![failure(), ended(None, Ending::Failed)]), (false, 2));
+        assert_eq!(after(Ending::Failed, vec![failure()]), (false, 2));
+        assert_eq!(after(Ending::Passed, vec![failure(), ended(None, Ending::Passed)]), (false, 2));
+    }
+
+    #[test]
+    fn a_process_that_begins_no_try_is_not_started_again() {
+        assert_eq!(after(Ending::Failed, Vec::new()), (false, 0));
+    }
+}

@@ -272,6 +272,21 @@ mod tests {
     }
 
     #[test]
+    fn each_try_is_a_log_of_its_own_and_the_last_gets_what_was_not_logged() {
+        let first = [vec![TRY, 1, 4], begin(0, NO_PARENT, 'A'), hit(2), end(5, 1), vec![TRY_END, 1, FAILED]];
+        let log = parse(
+            &[hit(1), first.concat(), vec![TRY, 1, SLOTS], begin(6, NO_PARENT, 'B')].concat(),
+            &[Hit(7)],
+        );
+        let tries = Vec::from_iter(log.tries.iter().map(|one| (one.slot, one.has_passed, summary(&one.log))));
+        assert_eq!(
+            tries,
+            [(Some(4), Some(false), vec![("A", 5, 10, vec![2])]), (None, None, vec![("B", 0, 0, vec![7])])]
+        );
+        assert_eq!((log.tests.len(), slots(&log.outside)), (0, vec![1]));
+    }
+
+    #[test]
     fn a_test_that_is_being_ended_has_failed_with_its_parents_even_if_it_never_ends() {
         let log = parse(&[begin(0, NO_PARENT, 'A'), begin(1, 1, 'b'), vec![FAILURE, 1, 2]].concat(), &[]);
         assert_eq!(Vec::from_iter(log.tests.iter().map(|test| test.status)), [Status::Failed; 2]);

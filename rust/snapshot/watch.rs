@@ -91,6 +91,39 @@ mod tests {
             .collect()
     }
 
+    /// Gives the user's root too.
+    fn copy_of_a_tree(scratch: &tempfile::TempDir) -> (Utf8PathBuf, Tree) {
+        let scratch = files::canonical(scratch.path()).unwrap();
+        let root = scratch.join("user");
+        files::write(root.join("sub/deep/data"), "data").unwrap();
+        let extent = Extent {
+            root: root.clone(),
+            module_files: vec![],
+            inputs: vec![],
+            excluded: vec![],
+            may_run_git: false,
+        };
+        let tree = take(&extent, &scratch.join("copy")).unwrap().0;
+        (root, tree)
+    }
+
+    #[test]
+    #[cfg(target_os = "linux")]
+    fn a_directory_gets_its_mode_back_without_being_copied_again() {
+        use std::os::unix::fs::{MetadataExt, PermissionsExt};
+        let scratch = tempfile::tempdir().unwrap();
+        let (root, tree) = copy_of_a_tree(&scratch);
+        let (mut watch, sub) = (Watch::new(tree.clone(), &[]), tree.locate(&root.join("sub")));
+        let look = || [sub.clone(), sub.join("deep/data")].map(|path| path.metadata().unwrap());
+        let before = look();
+        fs::set_permissions(&sub, fs::Permissions::from_mode(0o500)).unwrap();
+        assert!(watch.poll().is_damage());
+        watch.repair().unwrap();
+        let after = look();
+        assert_eq!((after[0].mode(), after[1].ctime_nsec()), (before[0].mode(), before[1].ctime_nsec()));
+        assert!(!watch.poll().is_damage());
+    }
+
     #[test]
     fn either_sensor_sees_and_undoes_every_kind_of_damage() {
         let damages: [fn(&Utf8Path); 6] = [
@@ -103,17 +136,7 @@ mod tests {
         ];
         for scanning in [false, true] {
             let scratch = tempfile::tempdir().unwrap();
-            let scratch = files::canonical(scratch.path()).unwrap();
-            let root = scratch.join("user");
-            files::write(root.join("sub/deep/data"), "data").unwrap();
-            let extent = Extent {
-                root: root.clone(),
-                module_files: vec![],
-                inputs: vec![],
-                excluded: vec![],
-                may_run_git: false,
-            };
-            let tree = take(&extent, &scratch.join("copy")).unwrap().0;
+            let (root, tree) = copy_of_a_tree(&scratch);
             let mut watch = Watch::new(tree.clone(), &[]);
             if scanning {
                 watch.sensor = Box::new(Scan::new(&tree, &BTreeSet::new()));

@@ -5,6 +5,7 @@ package hook
 import (
 	"flag"
 	"regexp"
+	"runtime"
 	"slices"
 	"testing"
 	"unsafe"
@@ -133,8 +134,9 @@ func Recover(t testing.TB) {
 	if repeat == nil && try == nil {
 		return
 	}
-	if value := recover(); value != nil {
-		try.noteCrash(value)
+	// Before Go 1.21, and in modules that ask for such a version, recover gives nil for panic(nil).
+	if caller, _, _, _ := runtime.Caller(1); runtime.FuncForPC(caller).Name() == "runtime.gopanic" {
+		try.noteCrash(recover())
 		t.FailNow()
 	}
 }

@@ -41,6 +41,7 @@ struct Script {
     baseline: Baseline,
     health: Health,
     may_pool: bool,
+    function: Option<u32>,
 }
 
 impl Script {
@@ -51,7 +52,7 @@ impl Script {
     fn of(probe: RunResult, effects: Effects) -> Self {
         let mut baseline = from_run(probe);
         baseline.outside_effects = effects;
-        Self { baseline, health: Health::default(), may_pool: true }
+        Self { baseline, health: Health::default(), may_pool: true, function: None }
     }
 
     fn without_pools(self) -> Self {
@@ -70,7 +71,7 @@ impl Script {
     /// The judge must ask for just these things, and then be done.
     #[track_caller]
     fn play(&mut self, events: impl IntoIterator<Item = Event>) -> String {
-        let guard = Some(Guard { slot: MUTANT, function: None });
+        let guard = Some(Guard { slot: MUTANT, function: self.function });
         let mut judge = Judge::new(Candidate { guard, may_pool: self.may_pool });
         let mut step = judge.start(&mut Knowledge { baseline: &self.baseline, health: &mut self.health });
         for event in events {
@@ -116,10 +117,7 @@ fn a_failure_among_some_tests_is_a_kill_only_once_the_suite_s_order_confirms_it(
         after_killer_fails_apart(&mut pure(), [Pool("kill", false), Run("mutant: all", all_pass())]),
         "missed"
     );
-    assert_eq!(
-        after_killer_fails_apart(&mut pure().without_pools(), [Run("mutant: all", fails_in_order())]),
-        "detected by Killer"
-    );
+    assert_eq!(pure().without_pools().play([Run("mutant: all", fails_in_order())]), "detected by Killer");
 }
 
 #[test]
@@ -179,20 +177,68 @@ fn no_kill_is_pooled_where_no_fingerprints_were_taken() {
     assert_eq!(after_killer_fails_apart(&mut Script::of(probe, Effects::empty()), []), "mutant: all");
 }
 
+/// `Killer` is a slow parallel test, and so is tried after the others, by itself.
+fn with_a_late_killer(tests: &[(&str, u64)]) -> Script {
+    let mut probe = timed_run(tests, &["SetUp", "Killer"]);
+    probe.log.tests.iter_mut().for_each(|test| test.is_parallel = test.name == "Killer");
+    let mut script = Script::of(probe, Effects::empty());
+    script.health.pass_apart = (0..tests.len()).collect();
+    script
+}
+
+fn set_up_passes_and_killer_fails() -> [Event; 2] {
+    [Run("mutant: SetUp", passes(&["SetUp"])), Run("mutant: Killer", fails(&["Killer"]))]
+}
+
 #[test]
 fn the_killer_must_also_fail_after_the_earlier_tests_that_the_mutant_infects() {
     let next_after = |result| {
-        let mut script = Script::of(timed_run(&WITH_A_SLOW_START, &["SetUp", "Killer"]), Effects::empty());
-        after_killer_fails_apart(&mut script, [Run("mutant: SetUp Killer", result)])
+        let events =
+            set_up_passes_and_killer_fails().into_iter().chain([Run("mutant: SetUp Killer", result)]);
+        with_a_late_killer(&[("First", 900), ("SetUp", 100), ("Killer", 50)]).play(events)
     };
-    let results = [fails_in_order(), passes(&["SetUp", "Killer"]), fails(&["SetUp"])];
-    assert_eq!(results.map(next_after), ["kill", "mutant: all", "control: SetUp"]);
+    assert_eq!([fails_in_order(), passes(&["SetUp", "Killer"])].map(next_after), ["kill", "mutant: all"]);
 }
 
 #[test]
 fn the_whole_suite_runs_where_most_earlier_tests_would_have_to() {
-    let mut script = Script::of(timed_run(&SUITE, &["SetUp", "Killer"]), Effects::empty());
-    assert_eq!(after_killer_fails_apart(&mut script, []), "mutant: all");
+    let mut script = with_a_late_killer(&[("SetUp", 100), ("Killer", 50), ("Last", 900)]);
+    assert_eq!(script.play(set_up_passes_and_killer_fails()), "mutant: all");
+}
+
+#[test]
+fn a_failure_in_a_shared_process_is_a_claim_and_a_pass_there_is_nothing() {
+    let next_after = |tried| {
+        let (mut script, guard) =
+            (Script::new(Effects::empty()), Some(Guard { slot: MUTANT, function: None }));
+        let (mut judge, first) =
+            (Judge::new(Candidate { guard, may_pool: true }), Try { slot: MUTANT, tests: [1].into() });
+        let step = judge.start_after(
+            &first,
+            tried,
+            &mut Knowledge { baseline: &script.baseline, health: &mut script.health },
+        );
+        script.describe_step(&step)
+    };
+    let tried = [Tried::Failed(fails(&["Killer"]).into()), Tried::Passed, Tried::Unknown];
+    assert_eq!(tried.map(next_after), ["kill", "mutant: Killer", "mutant: Killer"]);
+}
+
+#[test]
+fn a_survivor_that_infects_an_initialiser_joins_a_pool_only_if_the_tests_start_as_usual() {
+    let starting_with = |variables| {
+        let mut result = passes(&["Killer"]);
+        result.log.variables_at_start = variables;
+        result
+    };
+    let next_if_usually = |variables| {
+        let mut probe = timed_run(&SUITE, &["Killer"]);
+        probe.log.outside.push(Hit::new(MUTANT, true));
+        let events =
+            [Run("mutant: Killer", starting_with(7)), Run("control: Killer", starting_with(variables))];
+        Script { function: Some(1), ..Script::of(probe, Effects::empty()) }.play(events)
+    };
+    assert_eq!([7, 8].map(next_if_usually), ["survival", "mutant: all"]);
 }
 
 #[test]
@@ -230,24 +276,30 @@ fn a_mutant_that_infects_an_initialiser_is_never_switched_on_halfway() {
 
 #[test]
 fn a_test_that_others_can_disturb_passes_a_control_just_before_its_second_failure() {
-    let events = [Run("control: Killer", passes(&["Killer"])), Run("mutant: all", fails_in_order())];
-    assert_eq!(
-        after_killer_fails_apart(&mut Script::new(Effects::UNKNOWN).without_pools(), events),
-        "detected by Killer"
-    );
+    let events = [
+        Pool("kill", false),
+        Run("control: Killer", passes(&["Killer"])),
+        Run("mutant: all", fails_in_order()),
+    ];
+    assert_eq!(after_killer_fails_apart(&mut Script::new(Effects::UNKNOWN), events), "detected by Killer");
 }
 
 #[test]
 fn a_quick_test_s_failure_names_a_mutant_that_also_hangs_an_earlier_test() {
-    let mut hang = RunResult { ending: Ending::Stopped(Overrun::Steps), ..passes(&["SetUp"]) };
-    hang.log.tests[0].status = crate::record::Status::Unfinished;
-    hang.log.tests[0].hits.push(Hit::new(MUTANT, true));
+    let named_if = |control| {
+        let mut hang = RunResult { ending: Ending::Stopped(Overrun::Steps), ..passes(&["SetUp"]) };
+        hang.log.tests[0].status = crate::record::Status::Unfinished;
+        hang.log.tests[0].hits.push(Hit::new(MUTANT, true));
+        let events = [
+            Run("mutant: all", hang),
+            Run("mutant: Killer", fails(&["Killer"])),
+            Run("control: Killer", control),
+        ];
+        Script::new(Effects::empty()).without_pools().play(events)
+    };
     assert_eq!(
-        after_killer_fails_apart(
-            &mut Script::new(Effects::empty()).without_pools(),
-            [Run("mutant: all", hang)]
-        ),
-        "detected by Killer"
+        [passes(&["Killer"]), fails(&["Killer"])].map(named_if),
+        ["detected by Killer", "detected by SetUp"]
     );
 }
 

@@ -20,12 +20,12 @@ pub struct Applicant<'a> {
     pub unchecked: &'a FixedBitSet,
     /// The members that it must not meet. It has the second set once it has passed a pool.
     pub alike: &'a FixedBitSet,
-    pub like_first_company: Option<&'a FixedBitSet>,
+    pub ruled_out: Option<&'a FixedBitSet>,
 }
 
 impl Applicant<'_> {
     fn accepts(&self, other: &Self) -> bool {
-        !self.alike[other.member] && self.like_first_company.is_none_or(|first| !first[other.member])
+        !self.alike[other.member] && self.ruled_out.is_none_or(|first| !first[other.member])
     }
 }
 
@@ -50,11 +50,8 @@ pub fn pack(mut applicants: Vec<Applicant>, size: usize, baseline: &Baseline) ->
     // Those that are alike each need a pool of their own, so they open the pools.
     applicants.sort_by_cached_key(|one| std::cmp::Reverse(one.alike.count_ones(..)));
     for (place, one) in applicants.iter().enumerate() {
-        let most = if one.like_first_company.is_none() {
-            MOST_LOST_IN_A_FIRST_POOL
-        } else {
-            MOST_LOST_IN_A_LATER_POOL
-        };
+        let most =
+            if one.ruled_out.is_none() { MOST_LOST_IN_A_FIRST_POOL } else { MOST_LOST_IN_A_LATER_POOL };
         let fits = |pool: &Filling| {
             pool.members
                 .iter()
@@ -62,7 +59,10 @@ pub fn pack(mut applicants: Vec<Applicant>, size: usize, baseline: &Baseline) ->
         };
         let offers = filling.iter().enumerate().rev().take(MOST_OFFERS).filter(|(_, pool)| fits(pool));
         let offers = offers.map(|(at, pool)| (at, loss(one, pool))).filter(|&(_, loss)| loss <= most);
-        let at = offers.min_by(|a, b| a.1.total_cmp(&b.1)).map_or(filling.len(), |(at, _)| at);
+        let size_of = |at: usize| filling[at].members.len();
+        let at = offers
+            .min_by(|a, b| a.1.total_cmp(&b.1).then(size_of(b.0).cmp(&size_of(a.0))))
+            .map_or(filling.len(), |(at, _)| at);
         if at == filling.len() {
             let affected = FixedBitSet::with_capacity(parts.len());
             filling.push(Filling { members: Vec::new(), affected, wanted: vec![0; parts.len()] });
