@@ -33,7 +33,7 @@ codes! {
     AlreadyExists = 1006, "`init` would overwrite a file.";
     BadImport = 1007, "A list for `accept --import` cannot be understood.";
     NoGo = 2001, "There is no working `go` on `PATH`.";
-    OldGo = 2002, "The Go toolchain is older than 1.24.";
+    OldGo = 2002, "The Go toolchain is older than 1.27.";
     NoModule = 2003, "There is no `go.mod` or `go.work` at or above the current directory.";
     GoFailed = 2004, "The go command could not load the packages.";
     Helper = 2005, "The Go helper could not be built or failed.";

@@ -23,22 +23,19 @@ jobs:
     runs-on: ubuntu-latest
     steps:
       - uses: actions/checkout@v6
-      - run: rustup toolchain install 1.89 --profile minimal && cargo +1.89 check --locked
+      - run: rustup toolchain install 1.100 --profile minimal && cargo +1.100 check --locked
 
   tests:
     strategy:
       fail-fast: false
       matrix:
-        include:
-          - { os: ubuntu-latest, go: "1.24" }
-          - { os: macos-latest, go: stable }
-          - { os: windows-latest, go: stable }
+        os: [macos-latest, windows-latest]
     runs-on: ${{ matrix.os }}
     steps:
       - uses: actions/checkout@v6
       - uses: actions/setup-go@v6
         with:
-          go-version: ${{ matrix.go }}
+          go-version: stable
           cache: false
       - run: go test ./...
         working-directory: gohelper

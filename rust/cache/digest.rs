@@ -6,7 +6,7 @@ pub type Digest = [u8; 32];
 
 /// Each part's extent is hashed too, so different values never give the same bytes.
 pub fn of(value: &impl Serialize) -> Digest {
-    blake3::hash(&postcard::to_stdvec(value).expect("it is plain data")).into()
+    blake3::hash(&postcard::to_vec(value).expect("it is plain data")).into()
 }
 
 pub fn of_bytes(bytes: impl AsRef<[u8]>) -> Digest {

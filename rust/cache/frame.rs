@@ -6,7 +6,7 @@ use serde::de::DeserializeOwned;
 use super::digest;
 
 pub fn encode(value: &impl Serialize) -> Vec<u8> {
-    let body = postcard::to_stdvec(value).expect("it is plain data");
+    let body = postcard::to_vec(value).expect("it is plain data");
     [&(body.len() as u64).to_le_bytes()[..], &checksum(&body), &body].concat()
 }
 

@@ -66,7 +66,7 @@ impl SuiteCache {
     }
 
     pub fn keep_finding(&self, key: u128, functions: Vec<u64>, finding: &impl Serialize) {
-        let entry = Entry { functions, body: postcard::to_stdvec(finding).expect("it is plain data") };
+        let entry = Entry { functions, body: postcard::to_vec(finding).expect("it is plain data") };
         let mut state = self.state.borrow_mut();
         let writer = state.writer.take().map_or_else(|| Writer::create(&self.directory), Ok);
         // Nothing can follow half an entry, so a writer that has failed is not used again.

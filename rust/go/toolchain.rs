@@ -11,7 +11,7 @@ use crate::error::{Code, Error, Result};
 use crate::files;
 use crate::process::{Environment, Job, value_after, variable};
 
-const OLDEST_MINOR: u32 = 24;
+const OLDEST_MINOR: u32 = 27;
 
 /// What `go env` says.
 #[derive(Clone, Debug, Deserialize)]
@@ -49,7 +49,7 @@ impl Toolchain {
     }
 
     pub async fn named(name: &str, root: &Utf8Path, mut environment: Environment) -> Result<Self> {
-        let install = "install Go 1.24 or later from https://go.dev/dl and put its bin directory on PATH";
+        let install = "install Go 1.27 or later from https://go.dev/dl and put its bin directory on PATH";
         let launcher = which::which_in(name, value_after(&environment, "PATH"), root)
             .map_err(|_| Error::new(Code::NoGo, format!("there is no `{name}` on PATH"), install))?;
         let launcher = files::utf8(launcher)?;

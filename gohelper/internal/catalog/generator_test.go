@@ -9,7 +9,7 @@ import (
 // productions says how to write an expression of each type. In a template, {type} is another such
 // expression and {=} one of the same type. Templates bring no parentheses of their own, so operators
 // group as they fall, and what then does not type-check is thrown away.
-// Few leaves go through a nil pointer, since Go 1.24 may delay that panic or drop it.
+// Few leaves go through a nil pointer, since the compiler may delay that panic or drop it.
 var productions = map[string]struct{ leaves, templates []string }{
 	"int": {
 		split("a | b | a | b | g | c | list[u%6] | root.value | list[0] | len(s) | 0 | 1 | 2 | three | 'a'"),

@@ -60,6 +60,9 @@ func TestUnconditionalSplices(t *testing.T) {
 	check("1.24", "a.go",
 		"package p; func f() {goto b; a: for range 1 {}; b: goto a}",
 		`package p; import _gm "R"; func f() {_gm.Enter(0);goto b; a: for range 1 {_gm.Step();}; b: _gm.Step();goto a}`)
+	check("1.24", "a.go",
+		"package p; func f(s []int) {for range s {}; for range s {f(s)}}",
+		`package p; import _gm "R"; func f(s []int) {_gm.Enter(0);for range s {}; for range s {_gm.Step();f(s)}}`)
 	check("1.20", "a.go",
 		"//go:build !a || b\npackage p; var _ = true",
 		"//go:build go1.21 && (!a || b)\npackage p; import _gm \"R\"; var _ = true\nconst _ = _gm.Idle\n")
@@ -71,10 +74,10 @@ func TestUnconditionalSplices(t *testing.T) {
 		"//go:build go1.22\npackage p; import _gm \"R\"; func f() bool {_gm.Enter(0);return true}")
 	check("1.20", "a.go",
 		"package p // comment\r\n\r\nfunc f() bool {return true}",
-		"//go:build go1.21\npackage p; import _gm \"R\";\r\nfunc f() bool {_gm.Enter(0);return true}")
+		"//go:build go1.21\n//line :1:1\npackage p; import _gm \"R\" // comment\r\n\r\nfunc f() bool {_gm.Enter(0);return true}")
 	check("1.20", "a.go",
 		"//line a.y:1\npackage p\n\nfunc f() bool {return true}",
-		"//go:build go1.21\n//line a.y:1\npackage p; import _gm \"R\"\n\nfunc f() bool {_gm.Enter(0);return true}")
+		"//go:build go1.21\n//line :1:1\n//line a.y:1\npackage p; import _gm \"R\"\n\nfunc f() bool {_gm.Enter(0);return true}")
 	check("1.24", "a_test.go",
 		`package p; import "testing"; func Test(*testing.T) {}; func Testify(t *testing.T) {}; func TestMain(m *testing.M) {undefined()}`,
 		`package p; import _gm "R"; import _gmhook "R/hook"; import "testing"; func Test(_gmtest *testing.T) {defer _gmhook.Recover(_gmhook.Begin(_gmtest, 0));_gm.Enter(0);}; `+

@@ -66,26 +66,14 @@ func (f *File) allowGenerics() {
 	f.addFirstLine(goBuild(withOldStyle))
 }
 
-// addFirstLine makes up for the new line by joining the package clause to the line after it. A line
-// directive is the last resort: after one, Go 1.24 gives each turn of a loop its own variables,
-// whatever the file's version.
+// addFirstLine keeps the numbers of the file's own lines.
 func (f *File) addFirstLine(text string) {
 	line := protocol.Edit{Text: text + "\n"}
 	if strings.HasPrefix(f.Text, byteOrderMark) {
 		line.End = len(byteOrderMark)
 	}
-	clauseEnd := f.Offset(f.Syntax.Name.End())
-	rest, next, _ := strings.Cut(f.Text[clauseEnd:], "\n")
-	code, _, _ := strings.Cut(rest, "//")
-	switch {
-	case strings.Contains("\n"+f.Text[line.End:clauseEnd], "\n//line "):
-		// The file's own directive sets the numbers.
-	case strings.TrimSpace(code) == "" && !strings.HasPrefix(strings.TrimLeft(next, " \t"), "/"):
-		f.splices.Add(nil, splice.Replace(protocol.Edit{Start: clauseEnd, End: len(f.Text) - len(next), Text: ";"}))
-	default:
-		// With a column and no file name, the directive keeps the file's own name.
-		line.Text += "//line :1:1\n"
-	}
+	// With a column and no file name, the directive keeps the file's own name.
+	line.Text += "//line :1:1\n"
 	f.splices.Add(nil, splice.Replace(line))
 }
 

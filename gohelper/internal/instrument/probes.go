@@ -48,7 +48,11 @@ func (f *File) addProbes(site *source.Site) {
 // isTightAndFinite is true of a loop over data in memory that calls nothing. It cannot spin, and counting its
 // turns could take as long as the turns do.
 func (f *File) isTightAndFinite(loop *ast.RangeStmt) bool {
-	switch f.Package.Info.TypeOf(loop.X).Underlying().(type) {
+	data := f.Package.Info.TypeOf(loop.X)
+	if data == nil {
+		return false
+	}
+	switch data.Underlying().(type) {
 	case *types.Slice, *types.Array:
 	default:
 		return false

@@ -54,8 +54,8 @@ func parse(positions *token.FileSet, file *source.File) error {
 	return nil
 }
 
-// restoreCarriageReturns undoes the scanner's cleaning of raw strings. Before Go 1.26 a literal's end
-// is worked out from the length of its value, and so would come too early.
+// restoreCarriageReturns undoes the scanner's cleaning of raw strings. A custom mutator's edit
+// is worked out from the tree, whose literals must therefore be as the file has them.
 func restoreCarriageReturns(file *source.File) {
 	for node := range ast.Preorder(file.Syntax) {
 		if literal, ok := node.(*ast.BasicLit); ok && literal.Value[0] == '`' {
