@@ -58,7 +58,9 @@ impl KillClaim {
 /// A test's claims are given up after so many runs in a row in which it was repeated and none was confirmed,
 /// or after more if it has many. All claims are, after so many in which no repeat began.
 const MOST_FRUITLESS_RUNS: usize = 3;
-/// Passing is what costs in a slow test, so only so many of its mutants in a row get one control.
+/// A test that takes less runs to its end, and has a control after each mutant.
+const CHEAP_REPEAT: Duration = Duration::from_millis(2);
+/// Passing is what costs in a slower test, so only so many of its mutants in a row get one control.
 const MUTANTS_FOR_A_SLOW_CONTROL: usize = 16;
 
 /// A repeat of a test, with the mutant of one claim or with none.
@@ -110,17 +112,17 @@ impl KillPool {
             if claims.len() > 1 || baseline.may_leave_something(Some(&[test].into())) {
                 claims.push(claims[0]);
             }
-            let (is_quick, last) = (baseline.tests[test].is_quick(), claims.len() - 1);
+            let (is_cheap, last) = (baseline.tests[test].duration < CHEAP_REPEAT, claims.len() - 1);
             for (place, claim) in claims.into_iter().enumerate() {
                 self.planned.push((test, Some(claim)));
-                let has_control = is_quick || place % MUTANTS_FOR_A_SLOW_CONTROL == 0 || place == last;
+                let has_control = is_cheap || place % MUTANTS_FOR_A_SLOW_CONTROL == 0 || place == last;
                 self.planned.extend(has_control.then_some((test, None)));
             }
         }
         let repeat = |&(id, claim): &Planned| {
             let test = &baseline.tests[id];
-            // A test that runs to its end cleans up after itself, and a quick one loses little by that.
-            let stopping = match test.is_quick() {
+            // A test that runs to its end cleans up after itself, and a cheap one loses little by that.
+            let stopping = match test.duration < CHEAP_REPEAT {
                 true => Stopping::RunToTheEnd,
                 false if baseline.may_leave_something(Some(&[id].into())) => Stopping::SkipLaterTests,
                 false => Stopping::AtOnce,

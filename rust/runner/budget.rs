@@ -52,9 +52,10 @@ const FOR_A_VERDICT: CpuLimits = CpuLimits {
     past_its_steps: Duration::from_millis(250),
 };
 
+pub const TENTATIVE_CPU_FACTOR: u32 = 4;
 /// For a run that another will follow if it is stopped. That one has the full budget.
 const TENTATIVE: CpuLimits = CpuLimits {
-    factor: 4,
+    factor: TENTATIVE_CPU_FACTOR,
     least: Duration::from_millis(300),
     least_when_spinning: Duration::from_millis(50),
     least_when_spinning_if_tiny: Duration::from_millis(50),

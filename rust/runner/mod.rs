@@ -32,7 +32,7 @@ use crate::record::SlotRanges;
 use crate::workspace::Workspace;
 use attempt::{Attempt, Setting, Worker};
 use budget::Watchdog;
-pub use budget::{Budget, Cost, Overrun};
+pub use budget::{Budget, Cost, Overrun, TENTATIVE_CPU_FACTOR};
 use capacity::Capacity;
 use launch::Launcher;
 pub use launch::job;

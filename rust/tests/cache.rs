@@ -336,7 +336,7 @@ fn after_an_edit_elsewhere_pools_confirm_what_each_mutant_s_own_tests_showed() {
         finish(command.env("GO_MUTANTS_CACHE_DIR", &cache).env("GO_MUTANTS_POOLS", "always")).document()
     };
     let processes = |report: &Value| report["timing"]["test_processes"].as_u64().unwrap() as usize;
-    assert!(processes(&run("", "")) > 2 * FUNCTIONS);
+    assert!(processes(&run("", "")) > FUNCTIONS);
     let edit = "// This moves every assertion down.\n\t_ = 0";
     let again = run(edit, "");
     assert_eq!([&again["summary"]["killed"], &again["summary"]["survived"]], [FUNCTIONS; 2]);

@@ -95,6 +95,9 @@ fn killers(tests: &str) -> Vec<String> {
     let project = Project::new(&[("go.mod", GO_MOD), ("m.go", SOURCE), ("m_test.go", tests)]);
     project.tool("go mod tidy");
     let mut command = project.command("run --json --report none --cache off --operator add-to-sub");
+    // What other programs add to the temporary directory meanwhile would pass for the slow test's doing.
+    let temporary = tempfile::tempdir().unwrap();
+    command.env("TMPDIR", temporary.path());
     let finished = finish(command.env("GO_MUTANTS_POOLS", "always").env("GO_MUTANTS_LOG", "debug"));
     let log = finished.stderr.clone();
     let report = finished.document();

@@ -1,11 +1,12 @@
 //! Tries the tests that a mutant infects, and makes a claim of what they show.
 
 use std::rc::Rc;
+use std::time::Duration;
 
 use super::{Judge, State, passes_in_part};
 use crate::baseline::{Reach, TestId, TestSet};
 use crate::judge::{Claim, KillClaim, Knowledge, Mutants, RunRequest, Sharing, Step, SurvivorClaim, plan};
-use crate::runner::{Ending, RunResult};
+use crate::runner::{Ending, RunResult, TENTATIVE_CPU_FACTOR};
 
 pub(super) fn control_apart(why: &'static str, tests: TestSet) -> RunRequest {
     RunRequest {
@@ -229,6 +230,10 @@ impl Judge {
             return None;
         }
         let claim = KillClaim::new(self.slot()?, known.baseline.failed_in(failure)?, known)?;
+        // A pool would take it for a runaway, and have to start again.
+        if failure.usage.cpu > TENTATIVE_CPU_FACTOR * known.baseline.usage.cpu + Duration::from_secs(1) {
+            return None;
+        }
         // A test may fail only at a deadline of its own, and the repeats in one pool wait in turn.
         let waited = failure.usage.idle.saturating_sub(known.baseline.usage.idle);
         Some(KillClaim { duration: claim.duration + waited, ..claim })
