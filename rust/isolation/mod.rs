@@ -144,12 +144,12 @@ impl Isolation {
 
     /// Where the kernel looks after both files and ports, the standard library need not be compiled again.
     pub fn needs_guards(&self) -> bool {
-        !self.strongest().has_namespaces() || !self.kernel.sees_ports_at(self.strongest())
+        !self.strongest().has_namespaces() || !self.can_watch_sockets_at(self.strongest())
     }
 
     /// Whether two processes at a level are kept from each other's temporary files and ports.
     pub fn keeps_apart(&self, level: Level) -> bool {
-        level < Level::SharedTemporary && (self.kernel.sees_ports_at(level) || self.has_guards())
+        level < Level::SharedTemporary && (self.can_watch_sockets_at(level) || self.has_guards())
     }
 
     pub fn can_watch_sockets_at(&self, level: Level) -> bool {

@@ -122,7 +122,7 @@ impl Sandbox {
             job.env(&[(journal::VARIABLE.into(), has_guards.then(|| self.claims.owner.clone().into()))]);
         if has_guards {
             let claims = places.claims();
-            let claims = (!isolation.kernel.sees_ports_at(level)).then_some(claims.as_path());
+            let claims = (!isolation.can_watch_sockets_at(level)).then_some(claims.as_path());
             // In namespaces the guards are there only for ports. Every path lies below the empty one.
             let own = if level.has_namespaces() { &[Utf8PathBuf::new()] } else { &own[..] };
             let rules = Rules { own, usual: conditions.usual, is_learning: !conditions.has_mutant, claims };

@@ -8,7 +8,6 @@ use tracing::debug;
 
 use super::binary::{Form, Subject};
 use super::blind_spots::HiddenReach;
-use super::confirmation::forced_pooling;
 use super::probe::ProbedSuite;
 use super::progress::{Answer, MutantProgress};
 use super::reuse::EditCache;
@@ -157,11 +156,7 @@ impl<'a> Rebuilder<'a> {
         edit: &EditedFile,
         survival: Survival,
     ) -> Result<Answer> {
-        let is_worth_pooling = || self.revision.catalog.mutants.len() > judge::FEW_MUTANTS;
-        let may_pool = guard.is_some()
-            && forced_pooling().unwrap_or_else(is_worth_pooling)
-            && suite.health.borrow().flaky.is_empty();
-        if may_pool && suite.text_pools.passes(mutant, self.revision, suite).await? {
+        if guard.is_some() && suite.text_pools.passes(mutant, self.revision, suite).await? {
             return Ok(Answer::Missed(survival, 0));
         }
         let (build, binary);

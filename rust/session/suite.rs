@@ -199,10 +199,7 @@ impl Suite {
         turn: &mut Option<Turn>,
     ) -> Result<Rc<RunResult>> {
         turn.take_if(|turn| !request.follows_at_once || !turn.is_exclusive());
-        // Where processes take turns, a control and the run after it must have the same one.
-        if request.sharing == Sharing::None
-            || request.sharing == Sharing::UnderWay && self.health.borrow().runs_one_at_a_time
-        {
+        if request.sharing == Sharing::None {
             return self.run_in_turn(request, subject, turn).await;
         }
         let key = (self.epoch(), request.sharing, request.tests.clone());

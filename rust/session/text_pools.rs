@@ -9,11 +9,12 @@ use std::collections::{BTreeMap, HashSet};
 use tokio::sync::Mutex;
 
 use super::binary::Subject;
+use super::confirmation::forced_pooling;
 use super::revision::Revision;
 use super::suite::Suite;
 use crate::catalog::Mutant;
 use crate::error::Result;
-use crate::judge::{Mutants, RunRequest};
+use crate::judge::{FEW_MUTANTS, Mutants, RunRequest};
 use crate::runner::EditedFile;
 
 const LARGEST_POOL: usize = 1024;
@@ -32,7 +33,11 @@ struct Progress {
 impl TextPools {
     /// Whether the tests pass with a mutant's edit among others. If not, it needs a run of its own.
     pub async fn passes(&self, mutant: usize, revision: &Revision, suite: &Suite) -> Result<bool> {
-        let (mut progress, all) = (self.0.lock().await, &revision.catalog.mutants);
+        let all = &revision.catalog.mutants;
+        if !forced_pooling().unwrap_or(all.len() > FEW_MUTANTS) || !suite.health.borrow().flaky.is_empty() {
+            return Ok(false);
+        }
+        let mut progress = self.0.lock().await;
         while !progress.passed.contains(&mutant) {
             let is_read = |&other: &usize| suite.blind_spots.read_sources.contains(&all[other].path);
             // A test may pass over a file that does not compile, and with it all the other edits.

@@ -190,6 +190,7 @@ archives! {
         flood_sleep_and_listener
         frameworks
         killers_that_change_state
+        tries_that_share_a_process
         leftover_that_never_clears
         newest_syntax
         order_and_lines_under_guards

@@ -37,6 +37,7 @@ mod rules;
 mod session;
 mod shards;
 mod shared_state;
+mod shared_tries;
 #[cfg(unix)]
 mod snapshot;
 mod subtests;

@@ -12,7 +12,9 @@ use crate::runner::RunResult;
 
 /// Where processes leave nothing behind, only the machine's load can have changed, which is the same for all.
 fn control_of(test: TestId, known: &Knowledge) -> RunRequest {
-    let sharing = if known.baseline.is_contained { Sharing::UnderWay } else { Sharing::None };
+    // Where processes take turns, a control and the run after it must have the same one.
+    let can_share = known.baseline.is_contained && !known.health.runs_one_at_a_time;
+    let sharing = if can_share { Sharing::UnderWay } else { Sharing::None };
     RunRequest {
         sharing,
         ..RunRequest::new("to see that its killer passes with no mutant", Mutants::None, Some([test].into()))
