@@ -58,6 +58,8 @@ pub struct Baseline {
     pub startup: Duration,
     steps: u64,
     steps_at_startup: u64,
+    /// Fingerprints see all that the package-level variables hold as the first test begins.
+    sees_every_variable: bool,
     /// What the fingerprints after one test take.
     pub on_a_fingerprint: Duration,
     /// All that its processes leave behind goes with them, so none can disturb another but by taking the CPU.
@@ -105,6 +107,7 @@ impl Baseline {
                 runs == self.tests.top_level().count() && !result.output.contains("-test.shuffle ");
             (self.usage, self.steps, self.has_passed) = (usage, log.steps, true);
             (self.in_tests, self.startup) = (log.in_tests, startup);
+            self.sees_every_variable = log.variables_at_start.is_some();
             self.steps_at_startup = log.steps_at_startup;
             self.on_a_fingerprint = log.on_fingerprints.unwrap_or_default() / runs.max(1) as u32;
         }
@@ -139,6 +142,16 @@ impl Baseline {
     /// Whether a mutant changes a value outside the tests, as in an initialiser.
     pub fn infects_outside(&self, slot: u32) -> bool {
         self.reach(slot).is_some_and(|reach| reach.outside == Some(true))
+    }
+
+    /// Whether fingerprints see all that the initialisers leave for the tests.
+    pub fn has_a_visible_start(&self) -> bool {
+        self.sees_every_variable && (self.outside_effects - Effects::VARIES).is_empty()
+    }
+
+    /// Whether a process that runs only these tests saves so much that it is worth one for each survivor.
+    pub fn is_small_part(&self, chosen: &TestSet) -> bool {
+        self.startup + self.tests.duration_of(chosen) < self.whole_run() / 4
     }
 
     pub fn all_reach(&self) -> impl Iterator<Item = (u32, &Reach)> {

@@ -87,8 +87,8 @@ fn plan_for_an_initialiser(known: &Knowledge, reach: &Reach) -> Option<Plan> {
     let infecting: TestSet = reach.infecting().map(|test| tests.top_of(test)).collect();
     let chosen = tests.top_level().filter(|(id, test)| test.is_quick() || infecting.contains(id));
     let chosen: TestSet = chosen.map(|(id, _)| id).collect();
-    let saves_most = baseline.startup + tests.duration_of(&chosen) < baseline.whole_run() / 4;
-    (saves_most && !chosen.is_empty() && chosen.is_disjoint(&known.health.fail_apart))
+    let can_run_apart = !chosen.is_empty() && chosen.is_disjoint(&known.health.fail_apart);
+    (baseline.has_a_visible_start() && baseline.is_small_part(&chosen) && can_run_apart)
         .then(|| Plan { groups: vec![chosen], is_complete: true })
 }
 

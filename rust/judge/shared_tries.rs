@@ -1,22 +1,24 @@
 //! Looks for the killers of many mutants in one process.
 //!
 //! Most mutants fail one of the first tests that they infect, in less time than a process takes to start.
-//! So mutants that infect different tests take turns in one process, where no test meets two of them. A
-//! test that fails runs again with no mutant, to show that nothing left by the others was the cause:
+//! So mutants take turns in one process. No test there meets two of them, and none has run a mutant's code before its
+//! turn in a way that the mutant would change. A test that fails runs again with no mutant, to show that nothing
+//! left by the others was the cause:
 //!
 //! ```text
 //! TestA(1) TestA(none)   TestB(2) TestD(2) TestD(none)   TestC(3)   TestE(4) TestE(none) ...
 //! ```
 //!
-//! Such a failure is only a claim, as one in a process of its own is. A pass shows nothing.
+//! Such a failure is only a claim, for a pool to confirm. A pass is no evidence of survival.
 
+use std::cmp::Reverse;
 use std::collections::VecDeque;
 use std::rc::Rc;
 
 use fixedbitset::FixedBitSet;
 
 use super::{Knowledge, Mutants, RunRequest};
-use crate::baseline::{Baseline, TestSet};
+use crate::baseline::{Baseline, Reach, TestSet};
 use crate::record::{MOST_TRIED_TESTS, Status};
 use crate::runner::{Ending, RunResult, TryResult};
 
@@ -41,29 +43,39 @@ pub enum Tried {
     Unknown,
 }
 
-/// Groups the tries so that no two in a group have a top-level test in common, or change the same state.
-/// Gives their places, and keeps their order as far as it can.
-pub fn group_tries<'a>(tries: impl Iterator<Item = Option<&'a Try>>, baseline: &Baseline) -> Vec<Vec<usize>> {
+/// Groups the tries so that none comes after a test that its mutant infects, or after one that changes the same state
+/// as its own do. Gives their places, and keeps their order as far as it can.
+pub fn group_tries(tries: &[Option<&Try>], baseline: &Baseline) -> Vec<Vec<usize>> {
     let tests = &baseline.tests;
-    // For each test, and after those for each piece of state, the groups that use it.
+    // What a try uses is top-level tests, and pieces of state, which are numbered after the tests.
+    let used_by = |one: &Try| {
+        let tops = one.tests.iter().map(|&test| tests.top_of(test));
+        let changed = tops.clone().fold(0, |changed, test| changed | tests[test].state_changed);
+        let pieces = (0..u64::BITS as usize).filter(move |piece| changed >> piece & 1 != 0);
+        Vec::from_iter(tops.chain(pieces.map(|piece| tests.len() + piece)))
+    };
+    let infecting = |one: &Try| baseline.reach(one.slot).into_iter().flat_map(Reach::infecting);
+    let mut widest_first =
+        Vec::from_iter(tries.iter().enumerate().filter_map(|(place, one)| Some((place, (*one)?))));
+    widest_first.sort_by_cached_key(|(_, one)| Reverse(infecting(one).count()));
+
     let mut users = vec![FixedBitSet::new(); tests.len() + u64::BITS as usize];
-    let (mut groups, mut closed) = (Vec::<Vec<usize>>::new(), FixedBitSet::new());
-    for (place, one) in tries.enumerate() {
-        let tops = || one.iter().flat_map(|one| &one.tests).map(|&test| tests.top_of(test));
-        let changed = tops().fold(0, |changed, test| changed | tests[test].state_changed);
-        let pieces = (0..u64::BITS as usize).filter(|piece| changed >> piece & 1 != 0);
-        let used: Vec<usize> = tops().chain(pieces.map(|piece| tests.len() + piece)).collect();
-        let mut taken = closed.clone();
+    let (mut groups, mut full) = (Vec::<Vec<usize>>::new(), FixedBitSet::new());
+    for (place, one) in widest_first {
+        let (used, mut taken) = (used_by(one), full.clone());
         taken.grow(groups.len());
-        used.iter().for_each(|&one| taken.union_with(&users[one]));
-        let group = taken.zeroes().next().filter(|_| one.is_some()).unwrap_or(groups.len());
+        let infected = infecting(one).map(|test| tests.top_of(test));
+        used.iter().copied().chain(infected).for_each(|one| taken.union_with(&users[one]));
+        let group = taken.zeroes().next().unwrap_or(groups.len());
         groups.resize_with(groups.len().max(group + 1), Vec::new);
         groups[group].push(place);
-        used.iter().for_each(|&one| users[one].grow_and_insert(group));
-        if one.is_none() || groups[group].len() == LARGEST_GROUP {
-            closed.grow_and_insert(group);
+        used.into_iter().for_each(|one| users[one].grow_and_insert(group));
+        if groups[group].len() == LARGEST_GROUP {
+            full.grow_and_insert(group);
         }
     }
+    groups.extend((0..tries.len()).filter(|&place| tries[place].is_none()).map(|place| vec![place]));
+    groups.sort_by_key(|group| group[0]);
     groups
 }
 
@@ -152,9 +164,17 @@ mod tests {
         (probe.log.tests[3].state_changed, probe.log.tests[4].state_changed) = (0b01, 0b11);
         let tries = [Some(try_of(&[0])), None, Some(try_of(&[1])), Some(try_of(&[2, 3])), Some(try_of(&[4]))];
         assert_eq!(
-            group_tries(tries.iter().map(Option::as_ref), &from_run(probe)),
+            group_tries(&tries.each_ref().map(Option::as_ref), &from_run(probe)),
             [vec![0, 3], vec![1], vec![2, 4]]
         );
+    }
+
+    #[test]
+    fn a_try_comes_before_those_whose_tests_its_mutant_infects() {
+        let baseline = from_run(timed_run(&[("A", 1), ("B", 1)], &["A", "B"]));
+        let (wide, narrow) = (try_of(&[0]), Try { slot: MUTANT + 1, tests: [1].into() });
+        assert_eq!(group_tries(&[Some(&narrow), Some(&wide)], &baseline), [[1, 0]]);
+        assert_eq!(group_tries(&[Some(&try_of(&[1])), Some(&wide)], &baseline), [[0], [1]]);
     }
 
     fn ended(slot: Option<u32>, ending: Ending) -> TryResult {

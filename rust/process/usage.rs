@@ -53,7 +53,7 @@ pub struct Meter {
     usage: Usage,
 }
 
-/// Between two samples.
+/// These two bound the time between samples.
 pub const SHORTEST_INTERVAL: Duration = Duration::from_millis(20);
 const LONGEST_INTERVAL: Duration = Duration::from_millis(40);
 const SUSPENSION: Duration = Duration::from_secs(2);

@@ -109,8 +109,8 @@ pub struct Log {
     pub in_tests: Duration,
     /// The time that went on fingerprints, if they were taken.
     pub on_fingerprints: Option<Duration>,
-    /// If so, this stands for the values of the package-level variables as the first test began.
-    pub variables_at_start: u64,
+    /// Stands for the values of the package-level variables as the first test began, if fingerprints saw all of them.
+    pub variables_at_start: Option<u64>,
     pub steps: u64,
     /// Those before the first test.
     pub steps_at_startup: u64,

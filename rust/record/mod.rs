@@ -57,6 +57,10 @@ impl Record {
         self.fill(layout::INFECTED, 0);
         self.fill(layout::ARMED, if orders.is_watching { layout::WATCHED } else { layout::IDLE });
         orders.active.iter().for_each(|&slot| self.bytes[layout::ARMED + slot as usize] = layout::IDLE);
+        orders
+            .tries
+            .iter()
+            .for_each(|&(slot, _)| self.bytes[layout::ARMED + slot as usize] = layout::WATCHED);
         self.bytes[..layout::HEADER_USED].fill(0);
         self.set_words(layout::COUNTING, [orders.is_watching.into()]);
         self.set_words(layout::WATCHING, [orders.is_watching.into()]);

@@ -144,7 +144,9 @@ impl Parser {
                 let ended = self.log.tries.last_mut()?;
                 (ended.log, ended.has_passed) = (self.of_try.take()?.finish(&[]), Some(bits & FAILED == 0));
             }
-            (VARIABLES, &[low, high]) => self.log.variables_at_start = u64::from(low) | u64::from(high) << 32,
+            (VARIABLES, &[low, high]) => {
+                self.log.variables_at_start = Some(u64::from(low) | u64::from(high) << 32)
+            }
             (STOP, []) => self.log.stopped = true,
             _ => return None,
         }

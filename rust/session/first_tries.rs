@@ -36,7 +36,10 @@ impl Batch<'_> {
             (task, start)
         };
         let all: Group = tasks.into_iter().map(with_start).collect();
-        let groups = judge::group_tries(all.iter().map(|(_, start)| start.first_try()), &suite.baseline);
+        let groups = judge::group_tries(
+            &Vec::from_iter(all.iter().map(|(_, start)| start.first_try())),
+            &suite.baseline,
+        );
         let mut all: Vec<_> = all.into_iter().map(Some).collect();
         groups
             .into_iter()
@@ -54,11 +57,22 @@ impl Batch<'_> {
             Start::Alone => self.follow(task, |judge, known| judge.start(known)).await,
         };
         let begun = async move {
-            group.iter_mut().for_each(|(task, _)| task.epoch = self.probed.suite.epoch());
+            group.iter_mut().for_each(|(task, start)| self.bring_up_to_date(task, start));
             let answers = self.make_tries(&mut group).await?.into_answers();
             Result::Ok(FuturesUnordered::from_iter(group.into_iter().zip(answers).map(begin)))
         };
         stream::once(begun).try_flatten().boxed_local()
+    }
+
+    /// Much may have been learnt about the tests since the groups were made.
+    fn bring_up_to_date(&self, task: &mut Task, start: &mut Start) {
+        let suite = &self.probed.suite;
+        task.epoch = suite.epoch();
+        if let Start::Shared(first) = start
+            && suite.consult(|known| task.judge.first_try(known)).as_ref() != Some(first)
+        {
+            *start = Start::Alone;
+        }
     }
 
     async fn make_tries(&self, group: &mut Group) -> Result<SharedTries> {

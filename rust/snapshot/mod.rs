@@ -1,5 +1,6 @@
 //! Copies of the user's tree. Nothing here writes outside a [`Slot`].
 
+mod attributes;
 mod copies;
 mod git;
 #[cfg(target_os = "linux")]

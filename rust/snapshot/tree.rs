@@ -110,24 +110,6 @@ impl Tree {
         Ok(())
     }
 
-    /// Gives a directory the mode of another, and says whether that has left no difference between them.
-    pub fn restore_mode(&self, path: &Path, usual: &fs::Metadata) -> bool {
-        #[cfg(unix)]
-        let owner = |metadata| {
-            (std::os::unix::fs::MetadataExt::uid(metadata), std::os::unix::fs::MetadataExt::gid(metadata))
-        };
-        #[cfg(windows)]
-        let owner = |_| ();
-        let copy = self.locate_native(path);
-        // A link that has taken its place, or a parent's, must not be followed.
-        let now = dunce::canonicalize(&copy)
-            .ok()
-            .filter(|real| *real == copy)
-            .and_then(|real| real.metadata().ok());
-        now.as_ref().is_some_and(|now| now.is_dir() && owner(now) == owner(usual))
-            && fs::set_permissions(copy, usual.permissions()).is_ok()
-    }
-
     /// Returns false if the content that the manifest stands for is nowhere to be had.
     fn place(&self, path: &Path, entry: &Entry, copies: &mut Copies) -> Result<bool> {
         let copy = self.locate_native(path);

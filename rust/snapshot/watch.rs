@@ -1,11 +1,11 @@
 //! Notices what tests do to a tree, and undoes it.
 
 use std::collections::BTreeSet;
-use std::fs::Metadata;
 use std::path::PathBuf;
 
 use camino::Utf8PathBuf;
 
+use super::attributes::Attributes;
 #[cfg(target_os = "linux")]
 use super::inotify::Inotify;
 use super::scan::Scan;
@@ -26,7 +26,7 @@ pub struct Watch {
     of_interest: BTreeSet<PathBuf>,
     sensor: Box<dyn Sensor>,
     activity: Activity,
-    usual_directory: Option<Metadata>,
+    usual_directory: Option<Attributes>,
 }
 
 impl Watch {
@@ -34,7 +34,7 @@ impl Watch {
     pub fn new(tree: Tree, of_interest: &[Utf8PathBuf]) -> Self {
         let of_interest: BTreeSet<PathBuf> = of_interest.iter().map(PathBuf::from).collect();
         let sensor = best_sensor(&tree, &of_interest);
-        let usual_directory = tree.locate("/".into()).metadata().ok();
+        let usual_directory = Attributes::of(&tree.locate_native("/".as_ref()));
         Self { tree, of_interest, sensor, activity: Activity::default(), usual_directory }
     }
 
@@ -53,9 +53,12 @@ impl Watch {
         if !self.poll().is_damage() {
             return Ok(());
         }
-        // Any copy's directories have the same mode and owner, and a directory that holds all else is costly to copy.
         for path in std::mem::take(&mut self.activity.restamped) {
-            if !self.usual_directory.as_ref().is_some_and(|usual| self.tree.restore_mode(&path, usual)) {
+            if !self
+                .usual_directory
+                .as_ref()
+                .is_some_and(|usual| usual.give_to(&self.tree.locate_native(&path)))
+            {
                 self.activity.changed.insert(path);
             }
         }
@@ -109,7 +112,7 @@ mod tests {
 
     #[test]
     #[cfg(target_os = "linux")]
-    fn a_directory_gets_its_mode_back_without_being_copied_again() {
+    fn a_directory_gets_its_mode_and_a_new_time_back_without_being_copied_again() {
         use std::os::unix::fs::{MetadataExt, PermissionsExt};
         let scratch = tempfile::tempdir().unwrap();
         let (root, tree) = copy_of_a_tree(&scratch);
@@ -117,11 +120,12 @@ mod tests {
         let look = || [sub.clone(), sub.join("deep/data")].map(|path| path.metadata().unwrap());
         let before = look();
         fs::set_permissions(&sub, fs::Permissions::from_mode(0o500)).unwrap();
+        files::set_times(sub.as_ref(), fs::FileTimes::new().set_modified(std::time::UNIX_EPOCH)).unwrap();
         assert!(watch.poll().is_damage());
         watch.repair().unwrap();
         let after = look();
         assert_eq!((after[0].mode(), after[1].ctime_nsec()), (before[0].mode(), before[1].ctime_nsec()));
-        assert!(!watch.poll().is_damage());
+        assert!(after[0].mtime() > 0 && !watch.poll().is_damage());
     }
 
     #[test]

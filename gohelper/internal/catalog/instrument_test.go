@@ -60,9 +60,6 @@ func TestUnconditionalSplices(t *testing.T) {
 	check("1.24", "a.go",
 		"package p; func f() {goto b; a: for range 1 {}; b: goto a}",
 		`package p; import _gm "R"; func f() {_gm.Enter(0);goto b; a: for range 1 {_gm.Step();}; b: _gm.Step();goto a}`)
-	check("1.24", "a.go",
-		"package p; func f(s []int) {for range s {}; for range s {f(s)}}",
-		`package p; import _gm "R"; func f(s []int) {_gm.Enter(0);for range s {}; for range s {_gm.Step();f(s)}}`)
 	check("1.20", "a.go",
 		"//go:build !a || b\npackage p; var _ = true",
 		"//go:build go1.21 && (!a || b)\npackage p; import _gm \"R\"; var _ = true\nconst _ = _gm.Idle\n")

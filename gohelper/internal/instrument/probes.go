@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"go/ast"
 	"go/token"
-	"go/types"
 	"strings"
 
 	"gomutants/internal/effects"
@@ -29,9 +28,7 @@ func (f *File) addProbes(site *source.Site) {
 		f.splices.Add(nil, f.atStart(node.Body, f.call("Step")))
 		f.addFailFast(site, node.Body)
 	case *ast.RangeStmt:
-		if !f.isTightAndFinite(node) {
-			f.splices.Add(nil, f.atStart(node.Body, f.call("Step")))
-		}
+		f.splices.Add(nil, f.atStart(node.Body, f.call("Step")))
 		f.addFailFast(site, node.Body)
 	case *ast.ExprStmt:
 		f.addPauseMarks(site)
@@ -43,27 +40,6 @@ func (f *File) addProbes(site *source.Site) {
 			f.splices.Add(nil, splice.Insert(f.Offset(node.Pos()), f.call("Step")+";"))
 		}
 	}
-}
-
-// isTightAndFinite is true of a loop over data in memory that calls nothing. It cannot spin, and counting its
-// turns could take as long as the turns do.
-func (f *File) isTightAndFinite(loop *ast.RangeStmt) bool {
-	data := f.Package.Info.TypeOf(loop.X)
-	if data == nil {
-		return false
-	}
-	switch data.Underlying().(type) {
-	case *types.Slice, *types.Array:
-	default:
-		return false
-	}
-	for node := range ast.Preorder(loop.Body) {
-		switch node.(type) {
-		case *ast.CallExpr, *ast.RangeStmt:
-			return false
-		}
-	}
-	return true
 }
 
 func (f *File) addEntry(function *source.Site) {

@@ -6,7 +6,7 @@ import "unsafe"
 
 // The test hook sets these. Other packages cannot import it, since it imports testing.
 var (
-	EndIfFailed func(reporter any)
+	EndFailed func(reporter any)
 	// TestType is the first word of an interface that holds a *testing.T, and FailedOffset is where a T says that it failed.
 	TestType, FailedOffset uintptr
 )
@@ -34,5 +34,5 @@ func askHook(reporter any) {
 		return
 	}
 	hidden := [2]uintptr{kind, address}
-	EndIfFailed(*(*any)(unsafe.Pointer(&hidden)))
+	EndFailed(*(*any)(unsafe.Pointer(&hidden)))
 }

@@ -107,7 +107,7 @@ type Record struct {
 // Shared is set before any importer's initialisers run.
 var Shared = attach()
 
-// ActiveSlots are the mutants that are switched on. Only the process that runs the tests knows them.
+// ActiveSlots are the mutants that are on from the start, or for a try. Only the process that runs the tests knows them.
 var ActiveSlots []uint32
 
 // Tracker lists pointers to the package-level variables of one file. Only the test hook calls the

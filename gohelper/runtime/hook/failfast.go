@@ -18,13 +18,13 @@ func init() {
 	if !raceDetector {
 		var reporter any = (*testing.T)(nil)
 		guard.TestType, guard.FailedOffset = *(*uintptr)(unsafe.Pointer(&reporter)), fields["failed"]
-		guard.EndIfFailed = endIfFailed
+		guard.EndFailed = endFailed
 	}
 }
 
 // StopIfSuiteFailed is guard.StopIfFailed for a testify suite.
 func StopIfSuiteFailed(suite testifySuite) {
-	if stopping() == guard.StopAtFailure {
+	if !raceDetector && stopping() == guard.StopAtFailure {
 		guard.StopIfFailed(testOf(suite))
 	}
 }
@@ -40,11 +40,9 @@ func testOf(suite testifySuite) *testing.T {
 // turns counts how often each failed test was asked to end.
 var turns = map[*test]uint{}
 
-func endIfFailed(reporter any) {
-	t, _ := reporter.(*testing.T)
-	if t == nil || !t.Failed() {
-		return
-	}
+// endFailed takes a test that has failed.
+func endFailed(reporter any) {
+	t := reporter.(*testing.T)
 	mutex.Lock()
 	defer mutex.Unlock()
 	begun := running[unsafe.Pointer(t)]

@@ -19,6 +19,8 @@ type fingerprint struct {
 	local uint64
 	// isUnreadable is set for a variable that leads to too much, or to memory that is not mapped.
 	isUnreadable bool
+	// isPartial is set for one that leads to something whose content it leaves out, such as a closure.
+	isPartial bool
 }
 
 func (f fingerprint) matches(other fingerprint) bool {
@@ -44,7 +46,7 @@ func lookAtVariable(pointer any) func(bool) fingerprint {
 			// Where the walk was cut short depends on the order of maps.
 			return fingerprint{isUnreadable: true}
 		}
-		return fingerprint{shape: shape, entries: w.entries, hasEntries: mayReadMaps, local: w.local}
+		return fingerprint{shape: shape, entries: w.entries, hasEntries: mayReadMaps, local: w.local, isPartial: w.isPartial}
 	}
 }
 
@@ -53,6 +55,7 @@ type walker struct {
 	entries     uint64
 	local       uint64
 	visits      uintptr
+	isPartial   bool
 	// path holds the pointers that lead to the value in hand, so that a cycle ends.
 	path []unsafe.Pointer
 }
@@ -109,6 +112,9 @@ func (w *walker) hash(value reflect.Value) uint64 {
 		return mix(hashBytes(value.Elem().Type().String()), w.hashCopy(value.Elem()))
 	case reflect.Map:
 		return w.hashMap(value)
+	}
+	w.isPartial = true
+	switch value.Kind() {
 	case reflect.Chan:
 		return uint64(value.Len())
 	case reflect.UnsafePointer:
@@ -150,6 +156,7 @@ func (w *walker) hashStruct(value reflect.Value) (sum uint64) {
 		})
 		return sum
 	case isNoise(kind):
+		w.isPartial = true
 		return 0
 	case kind.PkgPath() == "sync/atomic" && strings.HasPrefix(kind.Name(), "Pointer["):
 		// Its first field is an empty array of the type that it holds, so it has the layout of one such pointer.
@@ -184,6 +191,7 @@ func (w *walker) hashTarget(pointer reflect.Value) uint64 {
 }
 
 func (w *walker) hashMap(value reflect.Value) uint64 {
+	w.isPartial = w.isPartial || !w.mayReadMaps
 	for entries := value.MapRange(); w.mayReadMaps && w.visits <= walkLimit && entries.Next(); {
 		entry := mix(w.hashCopy(entries.Key()), w.hashCopy(entries.Value()))
 		w.entries += entry

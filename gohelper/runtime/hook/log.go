@@ -37,7 +37,7 @@ const (
 	// tryEntry holds the slot of a try that begins, and tryEndEntry its status. What lies between them is a log of its own.
 	tryEntry
 	tryEndEntry
-	// variablesEntry stands for the values of the package-level variables as the first test begins.
+	// variablesEntry stands for the values of the package-level variables as the first test begins, if all can be seen.
 	variablesEntry
 )
 

@@ -61,7 +61,8 @@ func noteNeighbours() {
 
 // needsFingerprints reports whether a test that does not run here may see what a serial one leaves.
 func needsFingerprints(name string) bool {
-	return !followed[name] || testingFlags.Lookup("test.shuffle").Value.String() != "off"
+	shuffle := testingFlags.Lookup("test.shuffle")
+	return !followed[name] || shuffle == nil || shuffle.Value.String() != "off"
 }
 
 // rememberState takes the fingerprints that later ones are compared with.
@@ -78,7 +79,7 @@ func rememberState() {
 		}
 	}
 	mayReadMaps := isAlone()
-	var variables uint64
+	variables, isComplete := uint64(0), true
 	for i, look := range looks {
 		// What is too large from the start is a table, and would cost the most.
 		now := look(mayReadMaps)
@@ -87,9 +88,12 @@ func rememberState() {
 		}
 		if i >= firstVariable {
 			variables = mix(mix(variables, now.shape), now.entries)
+			isComplete = isComplete && !now.isUnreadable && !now.isPartial
 		}
 	}
-	logVariables(variables)
+	if isComplete {
+		logVariables(variables)
+	}
 }
 
 // stateAfterTest tells what the test that has just ended has changed.

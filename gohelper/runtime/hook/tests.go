@@ -39,7 +39,7 @@ var (
 	running = map[unsafe.Pointer]*test{}
 	// paused counts the top-level tests among them that wait for the serial ones to end.
 	paused int
-	// root is the parent of the binary's own top-level tests.
+	// root is the parent of the binary's own top-level tests, or of those of the try that is under way.
 	root unsafe.Pointer
 )
 

@@ -46,6 +46,11 @@ func runTries(t testing.TB) {
 		for ; len(rest) > 0 && rest[0].Slot == slot; rest = rest[1:] {
 			names = append(names, rest[0].Test)
 		}
+		// A watched guard goes idle once its mutant would have changed a value. An earlier try may have kept the
+		// unmutated one, as in a cache, which no process with that mutant holds.
+		if guard.Shared.Armed[slot] != guard.Watched {
+			names = nil
+		}
 		failures := runTry(slot, names)
 		if len(failures) == 0 {
 			continue
@@ -71,7 +76,7 @@ func runTry(slot uint32, names []guard.Name) (failures []guard.Name) {
 		guard.Shared.Armed[slot], guard.ActiveSlots = guard.Active, []uint32{slot}
 	}
 	mutex.Unlock()
-	hasPassed := testing.RunTests(regexp.MatchString, chosen)
+	hasPassed := len(chosen) == 0 || testing.RunTests(regexp.MatchString, chosen)
 	mutex.Lock()
 	if slot != guard.NoSlot {
 		guard.Shared.Armed[slot], guard.ActiveSlots = guard.Idle, nil

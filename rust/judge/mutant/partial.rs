@@ -50,7 +50,7 @@ impl Judge {
 
     /// What its tests changed, and the state at their start if it can have changed that.
     fn states_in(&self, result: &RunResult, known: &Knowledge) -> Vec<u64> {
-        let at_start = self.infects_outside(known).then_some(result.log.variables_at_start);
+        let at_start = result.log.variables_at_start.filter(|_| self.infects_outside(known));
         at_start.into_iter().chain(result.log.states_left()).collect()
     }
 
@@ -97,6 +97,8 @@ impl Judge {
                 return self.try_next_group(known);
             }
             let tree = &known.baseline.tests;
+            let has_unseen_start = self.infects_outside(known) && result.log.variables_at_start.is_none();
+            self.needs_whole_if(has_unseen_start, "fingerprints do not see what its initialiser left");
             let skips_more = known.baseline.skips_more_in(&result.log);
             self.needs_whole_if(skips_more, "its tests skip themselves without the others");
             let infected =

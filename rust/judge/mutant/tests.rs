@@ -228,12 +228,13 @@ fn a_failure_in_a_shared_process_is_a_claim_and_a_pass_there_is_nothing() {
 fn a_survivor_that_infects_an_initialiser_joins_a_pool_only_if_the_tests_start_as_usual() {
     let starting_with = |variables| {
         let mut result = passes(&["Killer"]);
-        result.log.variables_at_start = variables;
+        result.log.variables_at_start = Some(variables);
         result
     };
     let next_if_usually = |variables| {
         let mut probe = timed_run(&SUITE, &["Killer"]);
         probe.log.outside.push(Hit::new(MUTANT, true));
+        probe.log.variables_at_start = Some(7);
         let events =
             [Run("mutant: Killer", starting_with(7)), Run("control: Killer", starting_with(variables))];
         Script { function: Some(1), ..Script::of(probe, Effects::empty()) }.play(events)

@@ -62,8 +62,7 @@ impl SurvivorPools {
         let (members, tests) = (Member::all(claims, baseline), &baseline.tests);
         let quick = tests.iter().filter(|&(id, test)| tests.outer(id) == id && test.is_quick());
         let quick: TestSet = quick.map(|(id, _)| id).collect();
-        let is_small_part = baseline.startup + tests.duration_of(&quick) < baseline.whole_run() / 4;
-        let choices = [TestSet::new()].into_iter().chain(is_small_part.then_some(quick));
+        let choices = [TestSet::new()].into_iter().chain(baseline.is_small_part(&quick).then_some(quick));
         let tenths: &[usize] = if members.len() > MOST_FOR_A_FORECAST { &[7] } else { &[10, 8, 6, 4, 13] };
         let scheme = |quick: &TestSet, tenths: usize| {
             let (mut members, run_alone) = (members.clone(), tests.running_with(quick.iter().copied()));
