@@ -58,10 +58,14 @@ impl PlainBuild {
 
     /// The edit goes in through an overlay on the shared tree, where all else is already compiled.
     pub fn with_edit(builder: &Rc<Builder>, edit: &EditedFile) -> Result<Self> {
+        Self::with_edit_over(Overlay::default(), builder, edit)
+    }
+
+    pub fn with_edit_over(mut overlay: Overlay, builder: &Rc<Builder>, edit: &EditedFile) -> Result<Self> {
         let mut build = Self::with_flags(builder, Vec::new())?;
         let stand_in = build.directory.join(edit.path.file_name().unwrap_or_default());
         files::write(&stand_in, &edit.text)?;
-        let overlay = Overlay([(edit.path.clone(), stand_in)].into());
+        overlay.0.insert(edit.path.clone(), stand_in);
         build.flags.push(overlay.write(&builder.workspace, &[], &build.directory.join("overlay.json"))?);
         Ok(build)
     }

@@ -11,7 +11,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use crate::catalog::{Catalog, edit};
-use crate::discover::{Discovery, RUNTIME};
+use crate::discover::{AnalysedFile, Discovery, RUNTIME};
 use crate::error::Result;
 use crate::go::naming::is_test;
 use crate::record::SlotRanges;
@@ -170,10 +170,32 @@ impl Guards {
         let mut overlay = Overlay(self.overlay.0.clone());
         for (&file, guards) in &spared {
             let (kept, stand_in) = (&self.kept.borrow()[file] - guards, self.stand_in(file, "-spared"));
-            files::write(&stand_in, self.with_guards(file, &kept)?)?;
+            files::write(&stand_in, self.with_guards(file, &kept, &[])?)?;
             overlay.0.insert(self.workspace.original(&self.discovery.files[file].path), stand_in);
         }
         Ok((!spared.is_empty()).then_some(overlay))
+    }
+
+    /// An overlay with the probes and the hook, and no guard. Its files are written on first use.
+    pub fn probes_only(&self) -> Result<Overlay> {
+        let mut overlay = Overlay(self.overlay.0.clone());
+        let has_guards = |(_, file): &(usize, &AnalysedFile)| {
+            file.analysis.splices.iter().any(|splice| splice.guard.is_some())
+        };
+        for (index, file) in self.discovery.files.iter().enumerate().filter(has_guards) {
+            let stand_in = self.stand_in(index, "-probes");
+            if !stand_in.exists() {
+                files::write(&stand_in, self.with_guards(index, &HashSet::new(), &[])?)?;
+            }
+            overlay.0.insert(self.workspace.original(&file.path), stand_in);
+        }
+        Ok(overlay)
+    }
+
+    /// A mutant's file for that overlay, with its edit made.
+    pub fn probes_with_edit(&self, mutant: usize) -> Result<String> {
+        let edits = Vec::from_iter(self.catalog.mutants[mutant].edits());
+        self.with_guards(self.discovery.sites[mutant].file, &HashSet::new(), &edits)
     }
 
     /// Keeps the file's name, which is what the compiler's messages give.
@@ -183,14 +205,20 @@ impl Guards {
     }
 
     fn write_file(&self, index: usize) -> Result<()> {
-        let text = self.with_guards(index, &self.kept.borrow()[index])?;
+        let text = self.with_guards(index, &self.kept.borrow()[index], &[])?;
         self.may_read_deadline.update(|may| may || text.contains(".Deadline()"));
         let path = self.discovery.files[index].path.clone();
         self.written.borrow_mut().insert(path, blake3::hash(text.as_bytes()).into());
         files::write(self.stand_in(index, ""), text)
     }
 
-    fn with_guards(&self, index: usize, kept: &HashSet<u32>) -> Result<String> {
+    /// Each of `edits` takes the place of the splices inside it.
+    fn with_guards(
+        &self,
+        index: usize,
+        kept: &HashSet<u32>,
+        edits: &[(Range<usize>, &String)],
+    ) -> Result<String> {
         let file = &self.discovery.files[index];
         let source = self
             .catalog
@@ -205,7 +233,17 @@ impl Guards {
             .filter(|splice| splice.guard.is_none_or(|guard| kept.contains(&guard)));
         let numbered =
             splices.map(|splice| (splice.start..splice.end, number_slots(&splice.text, self.bases[index])));
-        Ok(edit::splice(&source, numbered))
+        let is_replaced = |span: &Range<usize>| {
+            edits.iter().any(|(edit, _)| edit.start < span.end && span.start < edit.end)
+        };
+        let mut all = Vec::from_iter(numbered.filter(|(span, _)| !is_replaced(span)));
+        for (span, text) in edits {
+            all.insert(
+                all.partition_point(|(other, _)| other.end <= span.start),
+                (span.clone(), (*text).clone()),
+            );
+        }
+        Ok(edit::splice(&source, all))
     }
 
     /// Each module gets a copy of the runtime, so that none needs a requirement on another.

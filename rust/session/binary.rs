@@ -21,6 +21,8 @@ pub enum Form<'a> {
     Guards(Option<u32>),
     /// A binary that was built with its edit.
     Built(&'a Utf8Path),
+    /// The same, with the probes and the hook.
+    BuiltWithProbes(&'a Utf8Path),
     /// The user's test command, which builds the edit itself.
     Command,
 }

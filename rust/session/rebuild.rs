@@ -3,6 +3,7 @@
 use std::cell::{OnceCell, RefCell};
 use std::time::Duration;
 
+use camino::Utf8PathBuf;
 use tokio::sync::Semaphore;
 use tracing::debug;
 
@@ -147,6 +148,22 @@ impl<'a> Rebuilder<'a> {
         Ok(None)
     }
 
+    /// Gives `None` where a plain build is to decide, as it does whether an edit compiles.
+    async fn link_with_probes(
+        &self,
+        mutant: usize,
+        suite: &Suite,
+        edit: &EditedFile,
+    ) -> Result<Option<(PlainBuild, Utf8PathBuf)>> {
+        let guards = &self.revision.guards;
+        if guards.function_slot(mutant).is_some() || !gains_from_probes(suite) {
+            return Ok(None);
+        }
+        let probed = EditedFile { path: edit.path.clone(), text: guards.probes_with_edit(mutant)? };
+        let build = PlainBuild::with_edit_over(guards.probes_only()?, &self.revision.builder, &probed)?;
+        Ok(accept(build.link(suite.binary.package()).await?).ok().map(|binary| (build, binary)))
+    }
+
     /// With `guard`, the edit is only for tests that read the source. `survival` is what a pass says of the mutant.
     async fn run_whole(
         &self,
@@ -159,18 +176,24 @@ impl<'a> Rebuilder<'a> {
         if guard.is_some() && suite.text_pools.passes(mutant, self.revision, suite).await? {
             return Ok(Answer::Missed(survival, 0));
         }
-        let (build, binary);
+        let (_build, binary);
         let form = match (&suite.binary.package, guard) {
             (None, _) => Form::Command,
             (Some(_), Some(slot)) => Form::Guards(Some(slot)),
-            (Some(package), None) => {
-                build = PlainBuild::with_edit(&self.revision.builder, edit)?;
-                binary = match accept(build.link(package).await?) {
-                    Ok(built) => built,
-                    Err(answer) => return Ok(answer),
-                };
-                Form::Built(&binary)
-            }
+            (Some(package), None) => match self.link_with_probes(mutant, suite, edit).await? {
+                Some(linked) => {
+                    (_build, binary) = linked;
+                    Form::BuiltWithProbes(&binary)
+                }
+                None => {
+                    _build = PlainBuild::with_edit(&self.revision.builder, edit)?;
+                    binary = match accept(_build.link(package).await?) {
+                        Ok(built) => built,
+                        Err(answer) => return Ok(answer),
+                    };
+                    Form::Built(&binary)
+                }
+            },
         };
         let (subject, mut spent) =
             (Subject { mutant: Some(mutant), form, edits: std::slice::from_ref(edit) }, Duration::ZERO);
@@ -180,6 +203,19 @@ impl<'a> Rebuilder<'a> {
             answer => answer,
         })
     }
+}
+
+/// In a plain build all tests share one budget, so a slow test shelters a mutant that spins in a quick one. The probes
+/// must not be what some test notices, nor take the edit's place in the programs that tests build.
+fn gains_from_probes(suite: &Suite) -> bool {
+    const WORTH_SEPARATE_BUDGETS: Duration = Duration::from_secs(1);
+    let (baseline, spots) = (&suite.baseline, &suite.blind_spots);
+    baseline.in_tests > WORTH_SEPARATE_BUDGETS
+        && spots.hidden == HiddenReach::Nothing
+        && spots.upset_by_guards.is_empty()
+        && spots.with_counted_allocations.is_empty()
+        && spots.read_sources.is_empty()
+        && !suite.binary.program.may_start_programs
 }
 
 async fn recall_or(

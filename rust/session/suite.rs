@@ -244,6 +244,10 @@ impl Suite {
                 let original = if has_mutant { built } else { binary.original().await? };
                 (binary.argv(original, self.flags(request, false)), None)
             }
+            Form::BuiltWithProbes(built) => {
+                let program = if has_mutant { built } else { binary.with_guards().await? };
+                (binary.argv(program, self.flags(request, true)), Some(self.orders(request, None)))
+            }
             Form::Command => (binary.workspace.command.other.clone().unwrap_or_default(), None),
         };
         let (mutant, edits) = if has_mutant { (subject.mutant, subject.edits) } else { Default::default() };

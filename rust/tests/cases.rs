@@ -83,6 +83,7 @@ fn check_marks(archive: &Archive, report: &Value) {
             let holds = match &found[2] {
                 "detected" => mutant["outcome"] == "killed" || mutant["outcome"] == "timed-out",
                 "guarded" => mutant["outcome"] == "killed" && mutant["rebuilt"] == false,
+                "spinning" => mutant["detail"].as_str().is_some_and(|detail| detail.contains("loops")),
                 "rejected" => mutant["diagnostic"].as_str().unwrap().contains(".go:"),
                 want => mutant["outcome"] == want || mutant["survival"] == want,
             };
@@ -190,6 +191,7 @@ archives! {
         flood_sleep_and_listener
         frameworks
         killers_that_change_state
+        constant_that_spins_beside_a_slow_test
         tries_that_share_a_process
         leftover_that_never_clears
         newest_syntax
