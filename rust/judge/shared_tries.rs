@@ -12,7 +12,7 @@
 //! Such a failure is only a claim, for a pool to confirm. A pass is no evidence of survival.
 
 use std::cmp::Reverse;
-use std::collections::VecDeque;
+use std::collections::{HashMap, VecDeque};
 use std::rc::Rc;
 
 use fixedbitset::FixedBitSet;
@@ -82,12 +82,13 @@ pub fn group_tries(tries: &[Option<&Try>], baseline: &Baseline) -> Vec<Vec<usize
 /// One group of tries. If a process ends early, another makes those that it did not begin.
 pub struct SharedTries {
     open: VecDeque<Try>,
-    answers: Vec<Tried>,
+    /// By slot.
+    answers: HashMap<u32, Tried>,
 }
 
 impl SharedTries {
     pub fn new(tries: Vec<Try>) -> Self {
-        Self { open: tries.into(), answers: Vec::new() }
+        Self { open: tries.into(), answers: HashMap::new() }
     }
 
     /// A single try is left to its mutant's own process, which needs no control and goes on to further tests.
@@ -108,17 +109,16 @@ impl SharedTries {
         }
         let mut results = results.into_iter().peekable();
         while let Some(own) = results.next() {
-            if self.open.pop_front().is_none_or(|one| Some(one.slot) != own.slot) {
+            let Some(ended) = self.open.pop_front().filter(|one| Some(one.slot) == own.slot) else {
                 return self.open.clear();
-            }
+            };
             let control = results.next_if(|next| next.slot.is_none());
-            self.answers.push(read(own, control, known));
+            self.answers.insert(ended.slot, read(own, control, known));
         }
     }
 
-    /// One for each try in order, and more beyond those.
-    pub fn into_answers(self) -> impl Iterator<Item = Tried> {
-        self.answers.into_iter().chain(std::iter::repeat(Tried::Unknown))
+    pub fn answer(&self, slot: u32) -> Tried {
+        self.answers.get(&slot).cloned().unwrap_or_default()
     }
 }
 
@@ -187,7 +187,7 @@ mod tests {
         let mut tries = SharedTries::new(vec![try_of(&[0]); 3]);
         tries.step(exit, results, &mut Knowledge { baseline, health });
         let left = tries.open.len();
-        (matches!(tries.into_answers().next(), Some(Tried::Failed(_))), left)
+        (matches!(tries.answer(MUTANT), Tried::Failed(_)), left)
     }
 
     #[test]

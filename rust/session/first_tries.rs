@@ -49,7 +49,7 @@ impl Batch<'_> {
 
     /// Gives back each task that waits for a pool.
     pub(super) fn begin_all(&self, mut group: Group) -> LocalBoxStream<'_, Result<Option<(Task, Claim)>>> {
-        let begin = async |((task, start), tried): ((Task, Start), Tried)| match start {
+        let begin = async |(task, start, tried): (Task, Start, Tried)| match start {
             Start::Claimed(claim) => Ok(Some((task, claim))),
             Start::Shared(first) => {
                 self.follow(task, |judge, known| judge.start_after(&first, tried, known)).await
@@ -58,8 +58,12 @@ impl Batch<'_> {
         };
         let begun = async move {
             group.iter_mut().for_each(|(task, start)| self.bring_up_to_date(task, start));
-            let answers = self.make_tries(&mut group).await?.into_answers();
-            Result::Ok(FuturesUnordered::from_iter(group.into_iter().zip(answers).map(begin)))
+            let tries = self.make_tries(&mut group).await?;
+            let with_answer = |(task, start): (Task, Start)| {
+                let tried = tries.answer(task.slot);
+                (task, start, tried)
+            };
+            Result::Ok(FuturesUnordered::from_iter(group.into_iter().map(with_answer).map(begin)))
         };
         stream::once(begun).try_flatten().boxed_local()
     }
@@ -68,10 +72,9 @@ impl Batch<'_> {
     fn bring_up_to_date(&self, task: &mut Task, start: &mut Start) {
         let suite = &self.probed.suite;
         task.epoch = suite.epoch();
-        if let Start::Shared(first) = start
-            && suite.consult(|known| task.judge.first_try(known)).as_ref() != Some(first)
-        {
-            *start = Start::Alone;
+        if let Start::Shared(first) = start {
+            let now = suite.consult(|known| task.judge.first_try(known));
+            *start = now.filter(|now| now.tests.is_subset(&first.tests)).map_or(Start::Alone, Start::Shared);
         }
     }
 
