@@ -56,6 +56,8 @@ pub struct Baseline {
     /// How long the tests take together, and what a process costs beyond that.
     pub in_tests: Duration,
     pub startup: Duration,
+    /// The part of that which comes before the first test or after the last, and so is paid for any choice of tests.
+    pub launch: Duration,
     steps: u64,
     steps_at_startup: u64,
     /// Fingerprints see all that the package-level variables hold as the first test begins.
@@ -111,6 +113,8 @@ impl Baseline {
             self.steps_at_startup = log.steps_at_startup;
             self.on_a_fingerprint = log.on_fingerprints.unwrap_or_default() / runs.max(1) as u32;
         }
+        let launch = startup.min(usage.wall.saturating_sub(log.span));
+        self.launch = if is_first { launch } else { self.launch.min(launch) };
         (self.in_tests, self.startup) = (self.in_tests.min(log.in_tests), self.startup.min(startup));
     }
 
@@ -133,6 +137,11 @@ impl Baseline {
                 tests.push((id, hit.is_infected()));
             }
         }
+    }
+
+    /// For a mutant that changes only data which nothing reads.
+    pub fn discount_infection_outside(&mut self, slot: u32) {
+        self.reach.entry(slot).and_modify(|reach| reach.outside = reach.outside.map(|_| false));
     }
 
     pub fn reach(&self, slot: u32) -> Option<&Reach> {

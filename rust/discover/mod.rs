@@ -47,6 +47,8 @@ pub struct Site {
     pub guard: Option<protocol::Guard>,
     /// The file-local slot of the function that must be entered for the edit to matter.
     pub function: Option<u32>,
+    /// The variable whose data it changes, if only the functions of its package that list that can tell.
+    pub table: Option<String>,
     /// What held in every test if the mutant is never infected.
     pub sameness: Option<String>,
     /// The place in the catalogue of the mutant that its `same_as` names.
@@ -207,6 +209,7 @@ fn fill_catalog(
                 file: index,
                 guard: mutant.guard,
                 function: mutant.function,
+                table: mutant.table,
                 sameness: mutant.sameness,
                 twin_of,
             });

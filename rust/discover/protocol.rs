@@ -94,6 +94,7 @@ pub struct Mutant {
     pub twins: Option<u32>,
     pub guard: Option<Guard>,
     pub function: Option<u32>,
+    pub table: Option<String>,
 }
 
 #[derive(Clone, Copy, Deserialize)]
@@ -138,5 +139,6 @@ pub struct Function {
     pub line: u32,
     pub end_line: u32,
     pub text: Vec<(usize, usize)>,
+    pub tables: Vec<String>,
     pub effects: u16,
 }

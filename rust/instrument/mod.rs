@@ -11,7 +11,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use crate::catalog::{Catalog, edit};
-use crate::discover::{AnalysedFile, Discovery, RUNTIME};
+use crate::discover::{AnalysedFile, Discovery, RUNTIME, Site};
 use crate::error::Result;
 use crate::go::naming::is_test;
 use crate::record::SlotRanges;
@@ -111,6 +111,23 @@ impl Guards {
     pub fn function_slot(&self, mutant: usize) -> Option<u32> {
         let site = &self.discovery.sites[mutant];
         Some(self.bases[site.file] + site.function?)
+    }
+
+    /// The slots of the mutants in tables that none of the functions that ran can read.
+    pub fn in_unread_tables(&self, has_run: impl Fn(u32) -> bool) -> Vec<u32> {
+        let (files, mut read) = (&self.discovery.files, HashSet::new());
+        for (file, base) in files.iter().zip(&self.bases) {
+            let readers = file.analysis.functions.iter().filter(|function| !function.tables.is_empty());
+            let tables = readers
+                .filter(|function| has_run(base + function.slot))
+                .flat_map(|function| &function.tables);
+            read.extend(tables.map(|table| (&file.package, table)));
+        }
+        let is_unread = |site: &Site| {
+            site.table.as_ref().is_some_and(|table| !read.contains(&(&files[site.file].package, table)))
+        };
+        let sites = self.discovery.sites.iter().enumerate().filter(|(_, site)| is_unread(site));
+        sites.filter_map(|(mutant, _)| self.slot(mutant)).collect()
     }
 
     /// Of a file of the discovery.

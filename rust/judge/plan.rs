@@ -112,7 +112,7 @@ pub fn first_tests(known: &Knowledge, reach: &Reach) -> TestSet {
             && !tests.runs_specs(top)
             && !tests[top].may_change_anything()
             && !health.fail_in_shared_tries.contains(&top);
-        can_share && spent <= baseline.startup && tops.len() <= LONGEST_TRY
+        can_share && spent <= baseline.launch && tops.len() <= LONGEST_TRY
     };
     in_order.into_iter().take_while(fits).collect()
 }
@@ -186,7 +186,7 @@ mod tests {
     #[test]
     fn a_shared_try_ends_before_the_test_that_would_take_longer_than_a_process_does_to_start() {
         let mut baseline = baseline(&[("A", 1), ("B", 1), ("C", 5), ("D", 0)], &["A", "B", "C", "D"]);
-        baseline.startup = Duration::from_millis(3);
+        baseline.launch = Duration::from_millis(3);
         let first = |health: &mut Health| {
             first_tests(&Knowledge { baseline: &baseline, health }, baseline.reach(MUTANT).unwrap())
         };

@@ -107,6 +107,8 @@ pub struct Log {
     pub stopped: bool,
     /// The time for which some test was running.
     pub in_tests: Duration,
+    /// The time from the beginning of the first test to the end of the last.
+    pub span: Duration,
     /// The time that went on fingerprints, if they were taken.
     pub on_fingerprints: Option<Duration>,
     /// Stands for the values of the package-level variables as the first test began, if fingerprints saw all of them.

@@ -189,6 +189,9 @@ impl Parser {
         if !self.running.is_empty() {
             self.log.in_tests += time;
         }
+        if !self.log.tests.is_empty() {
+            self.log.span += time;
+        }
         self.for_each_at_work(|test| {
             test.duration += time;
             test.steps = test.steps.saturating_add(wide(2).saturating_sub(steps));

@@ -67,8 +67,11 @@ impl Suite {
         baseline.functions = binary.guards.effects.clone();
         baseline.is_contained = binary.runner.undoes_all_of(&binary.program);
         baseline.index_reach();
+        for slot in binary.guards.in_unread_tables(|function| baseline.reach(function).is_some()) {
+            baseline.discount_infection_outside(slot);
+        }
         let (startup, in_tests) = (baseline.startup, baseline.in_tests);
-        debug!(suite = binary.name, ?startup, ?in_tests, cpu = ?baseline.usage.cpu, "has a baseline");
+        debug!(suite = binary.name, ?startup, launch = ?baseline.launch, ?in_tests, cpu = ?baseline.usage.cpu, "has a baseline");
         let ranges = match binary.program.may_start_programs {
             true => binary.guards.all_ranges.clone(),
             false => {

@@ -16,6 +16,7 @@ import (
 	"gomutants/internal/protocol"
 	"gomutants/internal/rules"
 	"gomutants/internal/source"
+	"gomutants/internal/tables"
 )
 
 // Answer returns a result for each source package, in the request's order.
@@ -37,7 +38,7 @@ func Answer(request protocol.Request) ([]protocol.Result, error) {
 		return []protocol.Result{*failure}, nil
 	}
 	if request.Instrument {
-		plan.effects = effects.Analyse(packages)
+		plan.effects, plan.tables = effects.Analyse(packages), tables.Find(packages)
 	}
 	results := make([]protocol.Result, len(packages))
 	var jobs []func()
@@ -65,6 +66,7 @@ type plan struct {
 	groups    map[string][]string
 	proposals map[*source.File][]custom.Proposal
 	effects   *effects.Program
+	tables    tables.Index
 }
 
 // runMutators comes before all work on the trees, which mutators change. It returns the first failure.
@@ -92,7 +94,7 @@ func (p plan) describe(file *source.File, runtimeName string) protocol.File {
 	sites := file.Sites()
 	var guards *instrument.File
 	if p.request.Instrument && !file.Verbatim {
-		guards = instrument.Begin(sites, runtimeName, p.effects)
+		guards = instrument.Begin(sites, runtimeName, p.effects, p.tables)
 	}
 	if isMutated(file) {
 		if skip := filter.WholeFile(file); skip != nil {

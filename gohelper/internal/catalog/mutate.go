@@ -61,6 +61,13 @@ func (p plan) mutate(sites []*source.Site, guards *instrument.File, result *prot
 		if reason, explanation := s.complete(o, &mutant); reason != "" {
 			result.Skips = append(result.Skips, protocol.Skip{Rule: o.Rule, Line: at.Line, Column: at.Column, Reason: reason, Explanation: explanation})
 		} else {
+			// A custom mutator may put a call in the place of a constant.
+			if !o.isCustom {
+				mutant.Table = p.tables.Holding(o.Site)
+			}
+			if mutant.Table != "" {
+				mutant.Sameness = "nothing read `" + mutant.Table + "`"
+			}
 			result.Mutants = append(result.Mutants, mutant)
 		}
 	}

@@ -17,6 +17,7 @@ import (
 	"gomutants/internal/protocol"
 	"gomutants/internal/source"
 	"gomutants/internal/splice"
+	"gomutants/internal/tables"
 )
 
 // RuntimeName returns the name under which a package's files import the runtime. It is part of no
@@ -35,6 +36,7 @@ type File struct {
 	sites   []*source.Site
 	runtime string
 	effects *effects.Program
+	tables  tables.Index
 	splices splice.List
 	slots   int
 	guards  int
@@ -56,9 +58,9 @@ type File struct {
 }
 
 // Begin takes all the sites of a file and adds its probes.
-func Begin(sites []*source.Site, runtimeName string, program *effects.Program) *File {
+func Begin(sites []*source.Site, runtimeName string, program *effects.Program, index tables.Index) *File {
 	f := &File{
-		File: sites[0].File, sites: sites, runtime: runtimeName, effects: program,
+		File: sites[0].File, sites: sites, runtime: runtimeName, effects: program, tables: index,
 		entries: map[*source.Site]int{}, claimed: map[token.Pos]bool{}, unmatched: map[*ast.SwitchStmt]string{},
 		computedKeys: map[*ast.CompositeLit]bool{}, reporters: map[*source.Site][]*types.Var{},
 		order: sync.OnceValue(func() *evaluation.Facts { return evaluation.Study(sites) }),

@@ -46,7 +46,11 @@ func (f *File) addEntry(function *source.Site) {
 	// The hook comes first, or a test's own function would count for whatever ran before that test.
 	f.entries[function] = f.slots
 	f.addHook(function)
-	f.recordEntry(function, source.Body(function.Node)).Effects = f.effects.OfFunction(function.Node)
+	entry := f.recordEntry(function, source.Body(function.Node))
+	entry.Effects = f.effects.OfFunction(function.Node)
+	if function.Function == nil {
+		entry.Tables = f.tables.NamedIn(function)
+	}
 	f.addStageStops(function)
 }
 

@@ -143,6 +143,8 @@ type Mutant struct {
 	// Function is the slot of the innermost enclosing function, if its entry is recorded and the
 	// edit can matter only once it is entered.
 	Function *int `json:"function,omitempty"`
+	// Table names the variable whose data the edit changes, if only functions that list it can tell.
+	Table string `json:"table,omitempty"`
 }
 
 // Guard says how to switch one mutant on. Index numbers the file's guards, and marks their Splices.
@@ -199,6 +201,8 @@ type Function struct {
 	Text []Span `json:"text"`
 	// Effects is what the function's own body may do, as a sum of the Effect bits.
 	Effects Effect `json:"effects,omitempty"`
+	// Tables is set for an outermost function, to those of its package that it mentions.
+	Tables []string `json:"tables,omitempty"`
 }
 
 // Effect is a way in which a function is tied to more than its arguments.
