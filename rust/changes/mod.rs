@@ -57,7 +57,7 @@ pub async fn resolve(settings: &mut Settings) -> Result<()> {
         let was_never_mutated =
             file.before.as_deref().is_some_and(|path| !is_source(path) || is_test_data(path));
         let is_promoted = was_never_mutated && file.after.as_deref().is_some_and(|path| !is_test_data(path));
-        let lines = if is_promoted { vec![1..=u32::MAX] } else { file.lines };
+        let lines = if is_promoted { Vec::from_iter(Some(1..=u32::MAX)) } else { file.lines };
         if let Some(path) = after.clone().filter(|path| is_source(path) && !lines.is_empty()) {
             changes.lines.insert(path, lines);
         }

@@ -139,8 +139,8 @@ impl Record {
     }
 
     fn set_words(&mut self, offset: usize, words: impl IntoIterator<Item = u32>) {
-        for (place, word) in self.bytes[offset..].chunks_exact_mut(4).zip(words) {
-            place.copy_from_slice(&word.to_ne_bytes());
+        for (place, word) in self.bytes[offset..].as_chunks_mut().0.iter_mut().zip(words) {
+            *place = word.to_ne_bytes();
         }
     }
 
@@ -149,8 +149,8 @@ impl Record {
         let mut names = names[..names.len().min(layout::MOST_NAMES)].to_vec();
         names.sort_unstable();
         self.set_words(count, [names.len() as u32]);
-        for (place, name) in self.bytes[array..].chunks_exact_mut(8).zip(names) {
-            place.copy_from_slice(&name.0.to_ne_bytes());
+        for (place, name) in self.bytes[array..].as_chunks_mut().0.iter_mut().zip(names) {
+            *place = name.0.to_ne_bytes();
         }
     }
 }

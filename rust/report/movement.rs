@@ -27,7 +27,7 @@ pub(super) fn standings(report: &RunReport) -> Vec<u8> {
 impl Movement {
     pub(super) fn between(since: String, earlier: &[u8], report: &RunReport) -> Self {
         let earlier: HashMap<&[u8], u8> =
-            earlier.chunks_exact(KEY + 1).map(|row| (&row[..KEY], row[KEY])).collect();
+            earlier.as_chunks::<{ KEY + 1 }>().0.iter().map(|row| (&row[..KEY], row[KEY])).collect();
         let mut movement = Self { since, new_survivors: Vec::new(), newly_killed: Vec::new() };
         for (index, judged) in report.mutants.iter().enumerate() {
             match (earlier.get(key(judged)).copied(), standing(judged)) {
