@@ -56,7 +56,7 @@ pub enum Event {
         /// How long that takes on a machine with nothing else to do.
         duration: Duration,
     },
-    /// The suites are probed, and these mutants need their plain edit unless their guard is detected.
+    /// The suites are probed, and these mutants need a build of their own unless their guard is detected.
     MustBuild {
         mutants: Vec<usize>,
     },

@@ -99,8 +99,13 @@ impl Baseline {
         self.in_background.extend(log.after_first_test.iter().map(|hit| hit.slot()));
         self.in_lone_test_main.extend(&log.in_lone_test_main);
         let mut usage = result.usage;
-        for time in [&mut usage.wall, &mut usage.cpu, &mut usage.fair] {
-            *time = time.saturating_sub(log.on_fingerprints.unwrap_or_default());
+        let on_fingerprints = log.on_fingerprints.unwrap_or_default().min(usage.wall);
+        // A goroutine that a test has left running works on while fingerprints are taken.
+        let cpu_meanwhile =
+            usage.cpu.mul_f64(on_fingerprints.div_duration_f64(usage.wall.max(Duration::from_nanos(1))));
+        usage.cpu = usage.cpu.saturating_sub(cpu_meanwhile.max(on_fingerprints));
+        for time in [&mut usage.wall, &mut usage.fair] {
+            *time = time.saturating_sub(on_fingerprints);
         }
         let startup = usage.wall.saturating_sub(log.in_tests);
         if is_first {

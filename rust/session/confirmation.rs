@@ -48,7 +48,10 @@ impl Batch<'_> {
             claims.try_filter_map(async |(task, claim)| Ok(self.add(&mut waiting.borrow_mut(), task, claim)));
         let rest = stream::once(async {
             let Waiting { kills, survivors } = waiting.take();
-            let kills = kills.into_values().map(|(kills, _)| Group::Kills(kills));
+            let kills = kills
+                .into_values()
+                .flat_map(|(kills, repeated)| self.split(kills, repeated))
+                .map(Group::Kills);
             stream::iter(kills.chain([Group::Survivors(survivors)]).map(Ok))
         });
         let confirm = async |group| match group {
@@ -76,6 +79,15 @@ impl Batch<'_> {
                 None
             }
         }
+    }
+
+    /// Little else is left to run beside the last pools, so they share the CPUs where that is worth the further runs of the suite.
+    fn split(&self, mut kills: Kills, repeated: Duration) -> Vec<Kills> {
+        let worth = repeated.div_duration_f32(2 * self.probed.suite.baseline.whole_run()) as usize;
+        let size = kills.len().div_ceil(worth.clamp(1, self.revision.workspace.settings.jobs.get()));
+        kills.sort_by_key(|(_, claim)| claim.test);
+        let mut kills = kills.into_iter().peekable();
+        std::iter::from_fn(|| kills.peek().is_some().then(|| kills.by_ref().take(size).collect())).collect()
     }
 
     fn are_quicker_alone(&self, mutants: usize, rounds: u32) -> bool {

@@ -167,7 +167,7 @@ impl Schedule<'_> {
     fn begin_judging(&self, index: &SuiteIndex<'_>) {
         self.places.enter(Stage::Judging);
         let (rebuilder, mut mutants) = (Rebuilder::new(self.revision, index), self.open());
-        mutants.retain(|&mutant| self.needs_its_edit(mutant, &rebuilder, index));
+        mutants.retain(|&mutant| self.needs_a_build(mutant, &rebuilder));
         self.revision.events.emit(Event::Entered(Phase::Execute));
         self.revision.events.emit(Event::MustBuild { mutants });
     }
@@ -216,13 +216,15 @@ impl Schedule<'_> {
         reach.is_some_and(Reach::is_infected)
     }
 
+    fn needs_a_build(&self, mutant: usize, rebuilder: &Rebuilder<'_>) -> bool {
+        self.revision.guards.may_not_compile(mutant) || rebuilder.is_needed(mutant)
+    }
+
     /// Whether the compiler or some test must see the plain edit if the guard is missed.
     pub fn needs_its_edit(&self, mutant: usize, rebuilder: &Rebuilder<'_>, index: &SuiteIndex<'_>) -> bool {
         let path = &self.revision.catalog.mutants[mutant].path;
         let reads_it = |probed: &&ProbedSuite| probed.suite.blind_spots.read_sources.contains(path);
-        self.revision.guards.may_not_compile(mutant)
-            || rebuilder.is_needed(mutant)
-            || index.beyond_guards(mutant, &[]).iter().any(reads_it)
+        self.needs_a_build(mutant, rebuilder) || index.beyond_guards(mutant, &[]).iter().any(reads_it)
     }
 
     /// An ID is a hash, so this order is the same on every run and says nothing of a mutant's cost or verdict.

@@ -114,13 +114,18 @@ mod tests {
     #[cfg(target_os = "linux")]
     fn a_directory_gets_its_mode_and_a_new_time_back_without_being_copied_again() {
         use std::os::unix::fs::{MetadataExt, PermissionsExt};
+        use std::time::UNIX_EPOCH;
         let scratch = tempfile::tempdir().unwrap();
         let (root, tree) = copy_of_a_tree(&scratch);
         let (mut watch, sub) = (Watch::new(tree.clone(), &[]), tree.locate(&root.join("sub")));
         let look = || [sub.clone(), sub.join("deep/data")].map(|path| path.metadata().unwrap());
         let before = look();
         fs::set_permissions(&sub, fs::Permissions::from_mode(0o500)).unwrap();
-        files::set_times(sub.as_ref(), fs::FileTimes::new().set_modified(std::time::UNIX_EPOCH)).unwrap();
+        files::set_times(
+            sub.as_ref(),
+            fs::FileTimes::new().set_modified(UNIX_EPOCH).set_accessed(UNIX_EPOCH),
+        )
+        .unwrap();
         assert!(watch.poll().is_damage());
         watch.repair().unwrap();
         let after = look();

@@ -19,7 +19,7 @@ const WEIGHT_OF_ASSUMPTION: f64 = 3.0;
 const RUNAWAY_SECONDS_PER_TRY: f64 = 0.001;
 const WEIGHT_OF_ASSUMED_RUNAWAYS: f64 = 300.0;
 /// By [`ClaimKind`], the runs of the whole suite that confirm one claim: in pools, and alone where those fail.
-const WHOLE_RUNS_PER_CLAIM: [f64; 2] = [0.05, 0.5];
+const WHOLE_RUNS_PER_CLAIM: [f64; 2] = [0.02, 0.5];
 /// However much pools have taken so far, this much of what their claims were expected to take is left.
 const LEAST_PART_LEFT: f64 = 0.15;
 
@@ -322,7 +322,7 @@ mod tests {
         let mut run = Run::new(&[("a", 10, 0..100), ("b", 3000, 100..200)], 0..0);
         run.try_each("a", 0..100, 3, killed);
         run.try_each("b", 100..110, 1000, killed);
-        assert_eq!(run.seconds_left(), Some(101), "90 tries of a second, and their pools");
+        assert_eq!(run.seconds_left(), Some(93), "90 tries of a second, and their pools");
     }
 
     #[test]
@@ -365,7 +365,7 @@ mod tests {
             run.try_each("a", 0..100, 3, answer);
             run.seconds_left()
         };
-        assert_eq!([left(0..100, 0..0, killed), left(0..100, 0..0, missed)], [None, Some(66)]);
+        assert_eq!([left(0..100, 0..0, killed), left(0..100, 0..0, missed)], [None, Some(65)]);
         assert_eq!([left(0..0, 0..51, killed), left(0..0, 0..51, missed)], [None, Some(20)]);
     }
 }
