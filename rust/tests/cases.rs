@@ -191,6 +191,7 @@ archives! {
         flood_sleep_and_listener
         frameworks
         killers_that_change_state
+        generic_methods_and_inferred_values
         tables_that_few_functions_read
         constant_that_spins_beside_a_slow_test
         tries_that_share_a_process

@@ -63,8 +63,9 @@ func (g *guard) differenceFromLiteral() string {
 func (g *guard) differenceFrom(literal string, value ast.Expr) string {
 	text, t := g.copyOf(value), g.TypeOf(value)
 	_, isSlice := t.Underlying().(*types.Slice)
+	_, isFunction := t.Underlying().(*types.Signature)
 	switch isComposite := strings.HasSuffix(literal, "{}"); {
-	case text == "" || g.IsConstant(value):
+	case text == "" || g.IsConstant(value) || isFunction && g.TakesTypeFromContext(value):
 		return ""
 	case source.KindsOf(t)&source.Float != 0:
 		return g.orPanics(g.file.call("HasBits", text), value)

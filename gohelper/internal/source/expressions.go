@@ -75,10 +75,20 @@ func (f *File) TakesTypeFromContext(expr ast.Expr) bool {
 			return untyped
 		}
 		return false
+	case *ast.IndexExpr:
+		return f.isGenericFunction(expr.X)
+	case *ast.IndexListExpr:
+		return f.isGenericFunction(expr.X)
 	default:
 		named, ok := f.Referent(expr).(*types.Const)
-		return ok && IsUntyped(named.Type())
+		return ok && IsUntyped(named.Type()) || f.isGenericFunction(expr)
 	}
+}
+
+// isGenericFunction is true of a name whose type arguments may be inferred from where it is used.
+func (f *File) isGenericFunction(expr ast.Expr) bool {
+	function, ok := f.Referent(expr).(*types.Func)
+	return ok && function.Signature().TypeParams().Len() > 0
 }
 
 // IsComparison reports whether an operator is one of == != < <= > >=.

@@ -136,7 +136,7 @@ impl Judge {
         else {
             return self.needs_whole_if(true, "there is no pool for it");
         };
-        // One that lies in a declaration changes that variable, and no fingerprint follows a goroutine that is left running.
+        // One in a declaration always changes that variable. No fingerprint follows a goroutine that is left running.
         let is_beyond_fingerprints =
             guard.function.is_none() || known.baseline.in_background.contains(&guard.slot);
         if reach.outside == Some(true) && is_beyond_fingerprints {

@@ -91,37 +91,7 @@ impl Judge {
         known: &mut Knowledge,
     ) -> Step {
         if passes_in_part(&result, known) {
-            let is_first_pass = !std::mem::replace(&mut self.has_passed_some, true);
-            if is_first_pass && self.may_claim_survival() && result.log.on_fingerprints.is_none() {
-                self.groups.push_front(tests);
-                return self.try_next_group(known);
-            }
-            let tree = &known.baseline.tests;
-            let has_unseen_start = self.infects_outside(known) && result.log.variables_at_start.is_none();
-            self.needs_whole_if(has_unseen_start, "fingerprints do not see what its initialiser left");
-            let skips_more = known.baseline.skips_more_in(&result.log);
-            self.needs_whole_if(skips_more, "its tests skip themselves without the others");
-            let infected =
-                known.baseline.infected_in(&result.log, self.slot().expect("only a guard has groups"));
-            let with_effect = tree.running_with(infected.iter().copied());
-            let is_everywhere = self.infects_outside(known);
-            self.passed.extend(tests.iter().filter(|&&test| is_everywhere || with_effect[test]));
-            self.infected.extend(infected);
-            known.health.pass_apart.extend(&tests);
-            let usually_changes_state = |&test: &TestId| tree[tree.outer(test)].changes_state();
-            let states = self.states_in(&result, known);
-            if !self.may_claim_survival() || states.is_empty() && !tests.iter().any(usually_changes_state) {
-                return self.try_next_group(known);
-            }
-            self.state = State::ComparingFingerprints(states);
-            let matters = |test: &TestId| tree[*test].is_quick() || usually_changes_state(test);
-            let tests = Some(TestSet::from_iter(tests.iter().copied().filter(matters)))
-                .filter(|some| !some.is_empty())
-                .unwrap_or(tests);
-            return Step::Run(control_apart(
-                "to see whether the mutant changed what these tests leave",
-                tests,
-            ));
+            return self.after_group_passed(tests, &result, known);
         }
         let failed = known.baseline.failed_in(&result);
         let tree = &known.baseline.tests;
@@ -133,6 +103,37 @@ impl Judge {
         let tests = chosen.map_or(tests, |test| [test].into());
         self.state = State::TryingWithoutIt(tests.clone(), result);
         Step::Run(control_apart("to see that these tests need no others", tests))
+    }
+
+    fn after_group_passed(&mut self, tests: TestSet, result: &RunResult, known: &mut Knowledge) -> Step {
+        let is_first_pass = !std::mem::replace(&mut self.has_passed_some, true);
+        if is_first_pass && self.may_claim_survival() && result.log.on_fingerprints.is_none() {
+            self.groups.push_front(tests);
+            return self.try_next_group(known);
+        }
+        let tree = &known.baseline.tests;
+        let has_unseen_start = self.infects_outside(known) && result.log.variables_at_start.is_none();
+        self.needs_whole_if(has_unseen_start, "fingerprints do not see what its initialiser left");
+        let skips_more = known.baseline.skips_more_in(&result.log);
+        self.needs_whole_if(skips_more, "its tests skip themselves without the others");
+        let infected = known.baseline.infected_in(&result.log, self.slot().expect("only a guard has groups"));
+        let with_effect = tree.running_with(infected.iter().copied());
+        let is_everywhere = self.infects_outside(known);
+        self.passed.extend(tests.iter().filter(|&&test| is_everywhere || with_effect[test]));
+        self.infected.extend(infected);
+        known.health.pass_apart.extend(&tests);
+        let usually_changes_state = |&test: &TestId| tree[tree.outer(test)].changes_state();
+        let states = self.states_in(result, known);
+        if !self.may_claim_survival() || states.is_empty() && !tests.iter().any(usually_changes_state) {
+            return self.try_next_group(known);
+        }
+        self.state = State::ComparingFingerprints(states);
+        // A slow test that changes nothing adds nothing to the comparison.
+        let matters = |test: &TestId| tree[*test].is_quick() || usually_changes_state(test);
+        let tests = Some(TestSet::from_iter(tests.iter().copied().filter(matters)))
+            .filter(|some| !some.is_empty())
+            .unwrap_or(tests);
+        Step::Run(control_apart("to see whether the mutant changed what these tests leave", tests))
     }
 
     pub(super) fn after_group_without_it(
