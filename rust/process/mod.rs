@@ -235,7 +235,7 @@ impl Job {
                         tree.kill();
                     }
                 }
-                () = output.read_some() => {}
+                () = async { if ended.is_some() { output.read_some().await } else { output.read_later().await } } => {}
             }
         };
         tree.end_the_rest().await;

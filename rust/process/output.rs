@@ -1,9 +1,15 @@
 //! Keeps the start and the end of what a process prints, in bounded memory.
 
+use std::time::Duration;
+
 use tokio::io::{AsyncRead, AsyncReadExt};
+use tokio::time::Instant;
 
 /// The bytes kept at each end, unless a job asks for more.
 pub const KEPT: usize = 64 << 10;
+/// After a read of less, the pipe has room for what a process prints in the time that follows.
+const SHORT_READ: usize = 4 << 10;
+const GATHERING: Duration = Duration::from_millis(4);
 
 pub struct Output<Pipe> {
     pipe: Pipe,
@@ -11,11 +17,23 @@ pub struct Output<Pipe> {
     bytes: Vec<u8>,
     kept: usize,
     dropped: usize,
+    next_read: Option<Instant>,
 }
 
 impl<Pipe: AsyncRead + Unpin> Output<Pipe> {
     pub fn new(pipe: Pipe, kept: usize) -> Self {
-        Self { pipe, closed: false, bytes: Vec::with_capacity(4096), kept, dropped: 0 }
+        Self { pipe, closed: false, bytes: Vec::new(), kept, dropped: 0, next_read: None }
+    }
+
+    /// Lets short writes gather first. Tests that log make thousands, and waking for each costs more than they do.
+    pub async fn read_later(&mut self) {
+        if let Some(time) = self.next_read {
+            tokio::time::sleep_until(time).await;
+        }
+        let before = self.bytes.len() + self.dropped;
+        self.read_some().await;
+        let is_short = self.bytes.len() + self.dropped - before < SHORT_READ;
+        self.next_read = is_short.then(|| Instant::now() + GATHERING);
     }
 
     /// Never completes once the pipe has closed, so it can stand in a `select!`.
@@ -23,6 +41,7 @@ impl<Pipe: AsyncRead + Unpin> Output<Pipe> {
         if self.closed {
             std::future::pending::<()>().await;
         }
+        self.bytes.reserve(SHORT_READ);
         self.closed = !matches!(self.pipe.read_buf(&mut self.bytes).await, Ok(1..));
         if self.bytes.len() > 4 * self.kept {
             self.dropped += self.bytes.drain(self.kept..self.bytes.len() - self.kept).len();
