@@ -18,7 +18,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use super::{Knowledge, Mutants, PoolAnswer, QUICKER_ALONE, RunRequest};
-use crate::baseline::{Baseline, TestId};
+use crate::baseline::{Baseline, Test, TestId};
 use crate::record::{Hit, LoggedRepeat, MOST_REPEATS, Repeat, Status, Stopping, TestKind};
 use crate::runner::RunResult;
 
@@ -58,10 +58,13 @@ impl KillClaim {
 /// A test's claims are given up after so many runs in a row in which it was repeated and none was confirmed,
 /// or after more if it has many. All claims are, after so many in which no repeat began.
 const MOST_FRUITLESS_RUNS: usize = 3;
-/// A test that takes less runs to its end, and has a control after each mutant.
-const CHEAP_REPEAT: Duration = Duration::from_millis(2);
-/// Passing is what costs in a slower test, so only so many of its mutants in a row get one control.
+/// Passing is what costs in a test that is not cheap, so only so many of its mutants in a row get one control.
 const MUTANTS_FOR_A_SLOW_CONTROL: usize = 16;
+
+/// Such a test runs to its end, and has a control after each mutant.
+fn is_cheap(test: &Test) -> bool {
+    test.duration < Duration::from_millis(2)
+}
 
 /// A repeat of a test, with the mutant of one claim or with none.
 type Planned = (TestId, Option<usize>);
@@ -112,7 +115,7 @@ impl KillPool {
             if claims.len() > 1 || baseline.may_leave_something(Some(&[test].into())) {
                 claims.push(claims[0]);
             }
-            let (is_cheap, last) = (baseline.tests[test].duration < CHEAP_REPEAT, claims.len() - 1);
+            let (is_cheap, last) = (is_cheap(&baseline.tests[test]), claims.len() - 1);
             for (place, claim) in claims.into_iter().enumerate() {
                 self.planned.push((test, Some(claim)));
                 let has_control = is_cheap || place % MUTANTS_FOR_A_SLOW_CONTROL == 0 || place == last;
@@ -122,7 +125,7 @@ impl KillPool {
         let repeat = |&(id, claim): &Planned| {
             let test = &baseline.tests[id];
             // A test that runs to its end cleans up after itself, and a cheap one loses little by that.
-            let stopping = match test.duration < CHEAP_REPEAT {
+            let stopping = match is_cheap(test) {
                 true => Stopping::RunToTheEnd,
                 false if baseline.may_leave_something(Some(&[id].into())) => Stopping::SkipLaterTests,
                 false => Stopping::AtOnce,

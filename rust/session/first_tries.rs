@@ -49,23 +49,23 @@ impl Batch<'_> {
 
     /// Gives back each task that waits for a pool.
     pub(super) fn begin_all(&self, mut group: Group) -> LocalBoxStream<'_, Result<Option<(Task, Claim)>>> {
-        let begin = async |(task, start, tried): (Task, Start, Tried)| match start {
+        let begun = async move {
+            group.iter_mut().for_each(|(task, start)| self.bring_up_to_date(task, start));
+            let tries = self.make_tries(&mut group).await?;
+            let begin_one = |(task, start): (Task, Start)| self.begin(tries.answer(task.slot), task, start);
+            Result::Ok(FuturesUnordered::from_iter(group.into_iter().map(begin_one)))
+        };
+        stream::once(begun).try_flatten().boxed_local()
+    }
+
+    async fn begin(&self, tried: Tried, task: Task, start: Start) -> Result<Option<(Task, Claim)>> {
+        match start {
             Start::Claimed(claim) => Ok(Some((task, claim))),
             Start::Shared(first) => {
                 self.follow(task, |judge, known| judge.start_after(&first, tried, known)).await
             }
             Start::Alone => self.follow(task, |judge, known| judge.start(known)).await,
-        };
-        let begun = async move {
-            group.iter_mut().for_each(|(task, start)| self.bring_up_to_date(task, start));
-            let tries = self.make_tries(&mut group).await?;
-            let with_answer = |(task, start): (Task, Start)| {
-                let tried = tries.answer(task.slot);
-                (task, start, tried)
-            };
-            Result::Ok(FuturesUnordered::from_iter(group.into_iter().map(with_answer).map(begin)))
-        };
-        stream::once(begun).try_flatten().boxed_local()
+        }
     }
 
     /// Much may have been learnt about the tests since the groups were made.

@@ -59,21 +59,13 @@ func mentionsOutsideFunctions(pkg *source.Package) map[string]int {
 			case *ast.ValueSpec:
 				ofVariables[node.Names[0].Name] = 0
 			}
-			return !isFunction(node)
+			return source.Body(node) == nil
 		})
 	}
 	for name := range ofVariables {
 		ofVariables[name] = all[name]
 	}
 	return ofVariables
-}
-
-func isFunction(node ast.Node) bool {
-	switch node.(type) {
-	case *ast.FuncDecl, *ast.FuncLit:
-		return true
-	}
-	return false
 }
 
 // Holding returns the table whose data holds a site, or "" if an edit there could have any other effect.
